@@ -17,6 +17,7 @@ pub mod recall;
 pub mod sessions;
 pub mod text;
 pub mod trust;
+pub mod users;
 pub mod workflows;
 
 pub use core::error::{Code, Error, Result};

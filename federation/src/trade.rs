@@ -123,10 +123,10 @@ impl Federation {
         let peer =
             peer.ok_or_else(|| Code::Forbidden.because("the caller is no peer, or the exchange with it is paused"))?;
         let (purchase, nonce): (Purchase, _) = self.admit(&peer, headers, request).await?;
-        let buyer = Principal {
-            org: OrgId::remote(&peer.url, OrgId::parse("org_id", &purchase.org_id)?.as_str()),
-            agent: Uuid::nil().into(),
-        };
+        let buyer = Principal::new(
+            OrgId::remote(&peer.url, OrgId::parse("org_id", &purchase.org_id)?.as_str()),
+            Uuid::nil().into(),
+        );
         let payment = purchase
             .payment
             .map(Payment::read)
@@ -142,7 +142,7 @@ impl Federation {
             .ok_or_else(|| Error::not_found("memory"))?;
         let sale_item = SaleItem {
             memory,
-            seller: Principal { org: OrgId::stored(&listing.org_id), agent: listing.agent_id },
+            seller: Principal::new(OrgId::stored(&listing.org_id), listing.agent_id),
             price: listing.price,
         };
         let outcome = match sale_item.price.is_free() {

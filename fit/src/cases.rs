@@ -115,7 +115,7 @@ fn memory_id(place: usize) -> MemoryId {
 
 fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
     let access_attrs = AccessAttributes {
-        owner: Principal { org: OrgId::stored("fit"), agent: AgentId(Uuid::nil()) },
+        owner: Principal::new(OrgId::stored("fit"), AgentId(Uuid::nil())),
         policy: Default::default(),
         scope: Default::default(),
         curation: CurationStatus::Active,
@@ -134,7 +134,7 @@ fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
             tags: Vec::new(),
             facets: Default::default(),
             thread: (!source_uri.is_empty())
-                .then(|| memories::thread(&access_attrs.owner.org, &access_attrs.scope, source_uri)),
+                .then(|| memories::thread(&access_attrs.owner, &access_attrs.scope, source_uri)),
             claim_count: 1,
             review: ValidationStatus::Unreviewed,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(NOW),

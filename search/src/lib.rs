@@ -6,7 +6,7 @@ pub mod embedding;
 pub mod index;
 pub mod meili;
 
-use cg_domain::core::ids::OrgId;
+use cg_domain::core::{ids::OrgId, user::Users};
 
 /// Whose log an index follows.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -22,5 +22,21 @@ impl LogSource {
             Self::Tenant(org) => Some(org),
             Self::Exchange => None,
         }
+    }
+}
+
+/// The memories that one index holds. Each end user has an index of their own, so that a search costs what that user has
+/// stored and not what the org has.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Partition {
+    pub source: LogSource,
+    pub users: Users,
+}
+
+impl Partition {
+    pub const EXCHANGE: Self = Self { source: LogSource::Exchange, users: Users::None };
+
+    pub fn of(org: &OrgId, users: &Users) -> Self {
+        Self { source: LogSource::Tenant(org.clone()), users: users.clone() }
     }
 }

@@ -19,6 +19,7 @@ pub mod recall;
 mod scheduler;
 pub mod sessions;
 pub mod trust;
+pub mod users;
 pub mod workflows;
 
 pub use cg_actors::clock;

@@ -4,9 +4,10 @@ use cg_actors::{
     clock,
     tenant::{UnitOfWork, Write},
 };
+use cg_domain::core::principal::Principal;
 use cg_domain::{
     Result,
-    core::ids::{AgentId, ClaimId, MemoryId, ProtocolTaskId},
+    core::ids::{ClaimId, MemoryId, ProtocolTaskId},
     identity::{caller::Caller, keys::KeyScope},
     memories::claim::VisibleClaim,
     protocol_tasks::{ProtocolTask, TaskBody},
@@ -26,7 +27,7 @@ pub async fn save(
 ) -> Result<ProtocolTask> {
     caller.must_be_active()?;
     let task = ProtocolTask { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
-    service.tenants.write(&caller.org.id, SaveProtocolTask(caller.agent.id, task.clone())).await.map(|()| task)
+    service.tenants.write(&caller.org.id, SaveProtocolTask(caller.principal(), task.clone())).await.map(|()| task)
 }
 
 pub async fn get(service: &Service, caller: &Caller, id: ProtocolTaskId) -> Result<Option<ProtocolTask>> {
@@ -59,12 +60,12 @@ pub async fn reload_hits(service: &Service, caller: &Caller, hits: &[(MemoryId, 
     Ok(hits.iter().filter_map(hit).collect())
 }
 
-struct SaveProtocolTask(AgentId, ProtocolTask);
+struct SaveProtocolTask(Principal, ProtocolTask);
 
 impl Write for SaveProtocolTask {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        protocol_tasks::save(&unit.tx, self.0, &self.1).await
+        protocol_tasks::save(&unit.tx, &self.0, &self.1).await
     }
 }

@@ -13,6 +13,7 @@ pub mod protocol_tasks;
 pub mod recall;
 pub mod sessions;
 pub mod trust;
+pub mod users;
 pub mod workflows;
 
 pub use db::{

@@ -6,7 +6,7 @@ use cg_domain::{
     Result,
     access::{ReadContext, policy::Policy},
     core::{
-        ids::{MemoryId, OrgId, SessionId, WorkflowId},
+        ids::{MemoryId, SessionId, WorkflowId},
         paging::{Cursor, Page, PageRequest},
         principal::Principal,
     },
@@ -98,20 +98,27 @@ pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result
     .await
 }
 
-/// The workflow's runs in the org, optionally only one agent's, newest first.
+/// The workflow's runs in the reader's org and for its user, optionally only the reader's own, newest first.
 pub async fn runs(
     conn: &Conn,
     id: WorkflowId,
-    org: &OrgId,
-    of: Option<&Principal>,
+    reader: &Principal,
+    only_own: bool,
     page: &PageRequest,
 ) -> Result<Page<Session>> {
     let sql = "select * from sessions where workflow_id = $1 and org_id = $2 and agent_id = coalesce($3, agent_id) and session_id < $4
-        order by session_id desc limit $5";
+        and user_id = $6 order by session_id desc limit $5";
     let before = page.after.map_or(uuid::Uuid::max(), |cursor| cursor.id);
     conn.page(
         sql,
-        &[&id.0, &org.as_str(), &of.map(|it| it.agent.0), &before, &page.rows_to_fetch()],
+        &[
+            &id.0,
+            &reader.org.as_str(),
+            &only_own.then_some(reader.agent.0),
+            &before,
+            &page.rows_to_fetch(),
+            &reader.users.stored(),
+        ],
         page,
         sessions::session,
         |it| Cursor::new(it.created_at, it.id.0),
@@ -135,7 +142,7 @@ pub async fn bindable(
 ) -> Result<Vec<MemoryId>> {
     let named = concat!(
         "select m.memory_id from (select distinct memory_id from",
-        crate::memories::access::mentions!("any($8)"),
+        crate::memories::access::mentions!("any($9)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
         where ((",
@@ -147,14 +154,14 @@ pub async fn bindable(
         "and",
         unlocked!(),
         "))
-        order by m.org_id = $1 desc, m.created_at desc, m.memory_id desc limit $9"
+        order by m.org_id = $1 desc, m.created_at desc, m.memory_id desc limit $10"
     );
     let all = concat!(
-        "select memory_id from memories m where updated_at > '-infinity' and $7::bool is not null and $8::text[] is null and",
+        "select memory_id from memories m where updated_at > '-infinity' and $7::bool is not null and $9::text[] is null and",
         of_own_org!(),
         "and",
         active!(),
-        "order by updated_at desc, memory_id desc limit $9"
+        "order by updated_at desc, memory_id desc limit $10"
     );
     let params = with_read_context(read_context, [Box::new(entities.map(<[_]>::to_vec)), Box::new(limit)]);
     find(conn, if entities.is_some() { named } else { all }, params, |row| row.id("memory_id")).await

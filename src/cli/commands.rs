@@ -1,6 +1,6 @@
 //! Every command, and the module that runs it.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cg_config::Settings;
 use cg_domain::memories::item::ItemId;
 use clap::{CommandFactory, Subcommand};
@@ -10,9 +10,9 @@ use super::{
     connection::connect,
     evolution, federation, identity, imports, live, memories, node, orgs,
     output::{Output, say},
-    payments, recall, sessions, trust, workflows,
+    payments, recall, sessions, trust, users, workflows,
 };
-use crate::server::mcp::ToolSet;
+use crate::{client, server::mcp::ToolSet};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -36,6 +36,8 @@ pub enum Command {
     Edit(memories::store::Edit),
     /// Delete memories for good, by id or by scope, source or date
     Forget(memories::forget::Forget),
+    /// List your application's end users, store their conversations, or show, export or erase one
+    Users(users::Users),
     /// Print the whole memories behind hits
     Expand {
         /// Of memories or claims
@@ -193,6 +195,9 @@ pub enum Command {
 }
 
 pub fn run(command: Command, out: Output) -> Result<()> {
+    // A hook may queue its events, and another hook then sends them.
+    let is_for_coding_tools = matches!(command, Command::Hook { .. } | Command::Init(_));
+    ensure!(!is_for_coding_tools || client::users().id().is_none(), "a coding tool's hooks cannot act for an end user");
     match command {
         Command::Store(store) => store.run(out),
         Command::Recall(recall) => recall.run(out),
@@ -203,6 +208,7 @@ pub fn run(command: Command, out: Output) -> Result<()> {
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
         Command::Forget(forget) => forget.run(out),
+        Command::Users(users) => users.run(out),
         Command::Expand { ids } => evolution::browse::expand(&ids, out),
         Command::Feedback(feedback) => feedback.run(out),
         Command::Link(link) => link.run(out),

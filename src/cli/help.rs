@@ -7,6 +7,7 @@ use super::Cli;
 /// Every command, under its heading.
 const HEADINGS: &[(&str, &[&str])] = &[
     ("Memories", &["store", "import", "memories", "edit", "forget", "history", "claims"]),
+    ("End users", &["users"]),
     ("Recall", &["recall", "pack", "explain", "relate", "eval", "reindex"]),
     (
         "Coding tools and sessions",
@@ -38,8 +39,8 @@ const HEADINGS: &[(&str, &[&str])] = &[
 ];
 
 /// The commands that are listed without `--all`.
-const COMMON: [&str; 20] = [
-    "store", "import", "memories", "edit", "forget", "history", "recall", "pack", "explain", "init", "doctor",
+const COMMON: [&str; 21] = [
+    "store", "import", "memories", "edit", "forget", "history", "recall", "pack", "explain", "init", "doctor", "users",
     "session", "auth", "agents", "keys", "console", "demo", "serve", "status", "stop",
 ];
 

@@ -20,10 +20,12 @@ mod payments;
 mod recall;
 mod sessions;
 mod trust;
+mod users;
 mod workflows;
 
 use std::{io::ErrorKind, process::ExitCode};
 
+use cg_domain::core::user::{UserId, Users};
 use clap::Parser;
 use commands::Command;
 use output::Output;
@@ -37,6 +39,12 @@ struct Cli {
     /// Print the service's reply as JSON
     #[arg(long, global = true, display_order = 100)]
     json: bool,
+    /// Act for this end user of your application
+    #[arg(long, global = true, display_order = 101, value_name = "ID", value_parser = |id: &str| UserId::parse("user", id))]
+    user: Option<UserId>,
+    /// Read every end user's memories. It needs the scope `manage`, and is audited
+    #[arg(long, global = true, display_order = 102, conflicts_with = "user")]
+    all_users: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -54,11 +62,11 @@ impl std::fmt::Display for AlreadyReported {
 impl std::error::Error for AlreadyReported {}
 
 pub fn main() -> ExitCode {
-    let Cli { json, command } = match Cli::try_parse() {
+    let Cli { json, user, all_users, command } = match Cli::try_parse() {
         Ok(cli) => cli,
         // Coding tools read exit code 2 from a hook as "block this action".
         Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
-            Cli { json: false, command: Command::Hook { tool: None } }
+            Cli { json: false, user: None, all_users: false, command: Command::Hook { tool: None } }
         }
         Err(error) if error.use_stderr() && workflows::wants_json() => return workflows::refuse_usage(&error),
         Err(error) => help::exit(error),
@@ -67,6 +75,7 @@ pub fn main() -> ExitCode {
     if !matches!(command, Command::Serve | Command::Hook { .. } | Command::Completions { .. }) {
         cg_config::unknown_variables().iter().for_each(|warning| output::note(&format!("warning: {warning}")));
     }
+    crate::client::act_for(if all_users { Users::All } else { user.into() });
     crate::client::erasures::observe(crate::coding::copies::drop_if_stale);
     match commands::run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,

@@ -221,7 +221,13 @@ pub struct OriginArgs {
 impl OriginArgs {
     pub fn params(&self, client: &Client) -> Result<MemoryParams> {
         let source_uri = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
-        Ok(MemoryParams { include_inactive: None, source_uri, since: self.since.clone(), until: self.until.clone() })
+        Ok(MemoryParams {
+            only_users: None,
+            include_inactive: None,
+            source_uri,
+            since: self.since.clone(),
+            until: self.until.clone(),
+        })
     }
 }
 

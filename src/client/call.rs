@@ -3,6 +3,8 @@
 use std::{marker::PhantomData, time::Duration};
 
 use anyhow::Result;
+use cg_domain::core::user::Users;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{
     Method,
     blocking::{Body as RawBody, Response},
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::Client;
-use crate::wire::{self, ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Endpoint, Paged, Raw};
+use crate::wire::{self, ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Endpoint, Paged, Raw, USER_HEADER};
 
 /// A request that is being built, as in `client.call(EDIT_MEMORY).id(id).json(&request).send()`.
 ///
@@ -144,8 +146,14 @@ impl<Output> ReadyCall<'_, Output> {
 
     pub fn response_of_any_status(self) -> Result<Response> {
         let Self { client, parts, .. } = self;
-        let path = Endpoint::<_, _, (), ()>::get(parts.path).path_and_query(&parts.ids, &parts.query);
+        let mut path = Endpoint::<_, _, (), ()>::get(parts.path).path_and_query(&parts.ids, &parts.query);
+        if *super::users() == Users::All && parts.path != wire::GET_OWN_AGENT.path {
+            path += if path.contains('?') { "&all_users=true" } else { "?all_users=true" };
+        }
         let mut request = client.http.request(parts.method.clone(), format!("{}{path}", client.url));
+        if let Some(user) = super::users().id() {
+            request = request.header(USER_HEADER, utf8_percent_encode(user.as_str(), NON_ALPHANUMERIC).to_string());
+        }
         let admin_key = client.admin_key().filter(|_| parts.sends_admin_key);
         let keys = [(AGENT_KEY_HEADER, client.key.clone()), (ADMIN_KEY_HEADER, admin_key)];
         for (name, value) in keys.into_iter().filter_map(|(name, key)| Some((name, key?))).chain(parts.headers) {

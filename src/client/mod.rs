@@ -4,10 +4,11 @@ mod call;
 pub mod erasures;
 pub mod login;
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
+use cg_domain::core::user::Users;
 use erasures::ErasureCount;
 use login::SavedLogin;
 use parking_lot::Mutex;
@@ -26,6 +27,17 @@ pub use call::{Call, ReadyCall, Reply};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+static USERS: OnceLock<Users> = OnceLock::new();
+
+/// Makes every request of this process act for these end users.
+pub fn act_for(users: Users) {
+    USERS.get_or_init(|| users);
+}
+
+pub fn users() -> &'static Users {
+    USERS.get().unwrap_or(&Users::None)
+}
 
 /// Where the environment or the saved login says that the service is. With no URL it is the local one.
 #[derive(Debug, Clone, Default)]

@@ -17,6 +17,7 @@ use crate::{
     server::{
         error::ApiResult,
         extract::{Auth, Body},
+        named_users::caller_for,
         routes::Routes,
         sse::{self, frame},
     },
@@ -55,6 +56,7 @@ async fn run_agent(
 ) -> ApiResult<HttpResponse> {
     let mut props = input.forwarded_props.clone().unwrap_or_default();
     let within = |error: cg_domain::Error| error.within("forwardedProps");
+    let caller = caller_for(&caller, &props).map_err(within)?;
     let FollowOptions { follow_seconds, include_other_orgs } = from_value(props.clone().into()).map_err(within)?;
     let seconds = limits::within("follow_seconds", follow_seconds.unwrap_or(FOLLOW_SECONDS), 0..=FOLLOW_SECONDS_MAX)
         .map_err(within)?;

@@ -1,31 +1,39 @@
 //! Exports that are streamed as files, by the API and by the console.
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web::Bytes};
-use cg_domain::{core::ids::SessionId, identity::caller::Caller};
-use cg_service::{Service, orgs, sessions};
-use futures_util::TryStreamExt;
+use cg_domain::{Result, core::ids::SessionId, identity::caller::Caller};
+use cg_service::{Service, orgs, sessions, users};
+use futures_util::{Stream, TryStreamExt};
 
 use super::error::ApiError;
 use crate::wire::SessionExportParams;
 
-pub async fn export_file(
-    mut response: HttpResponseBuilder,
-    service: &Service,
-    caller: &Caller,
-) -> cg_domain::Result<HttpResponse> {
-    let file = orgs::export(service, caller).await?.map_ok(Bytes::from).map_err(ApiError::from);
-    Ok(response.content_type("application/jsonl").insert_header(("Cache-Control", "no-store")).streaming(file))
+const JSON_LINES: &str = "application/jsonl";
+
+pub async fn export_file(response: HttpResponseBuilder, service: &Service, caller: &Caller) -> Result<HttpResponse> {
+    Ok(download(response, JSON_LINES, orgs::export(service, caller).await?))
+}
+
+pub async fn user_file(response: HttpResponseBuilder, service: &Service, caller: &Caller) -> Result<HttpResponse> {
+    Ok(download(response, JSON_LINES, users::export(service, caller).await?))
 }
 
 pub async fn session_file(
-    mut response: HttpResponseBuilder,
+    response: HttpResponseBuilder,
     service: &Service,
     caller: &Caller,
     id: SessionId,
     params: &SessionExportParams,
-) -> cg_domain::Result<HttpResponse> {
+) -> Result<HttpResponse> {
     let (syntax, media_type) = params.syntax();
-    let file = sessions::export(service, caller, id, syntax, params.with_bodies()).await?;
+    Ok(download(response, media_type, sessions::export(service, caller, id, syntax, params.with_bodies()).await?))
+}
+
+fn download(
+    mut response: HttpResponseBuilder,
+    media_type: &str,
+    file: impl Stream<Item = Result<impl Into<Bytes> + 'static>> + 'static,
+) -> HttpResponse {
     response.content_type(media_type).insert_header(("Cache-Control", "no-store"));
-    Ok(response.streaming(file.map_ok(Bytes::from).map_err(ApiError::from)))
+    response.streaming(file.map_ok(Into::into).map_err(ApiError::from))
 }

@@ -1,4 +1,5 @@
-//! The checks that a request passes before its handler runs: origin, authentication, rate limit and admission.
+//! The checks that a request passes before its handler runs: origin, authentication, rate limit, admission and the
+//! end user.
 //!
 //! Which of them apply is declared by its endpoint. Scopes and roles are checked by the operations, which MCP shares.
 
@@ -34,6 +35,7 @@ use secrecy::ExposeSecret;
 
 use super::{
     error::ApiError,
+    named_users::NamedUsers,
     request::{bearer, header, host, read_body},
     routes::Routes,
     unread_replies,
@@ -174,11 +176,13 @@ impl Gate {
         };
         // The body is read first, so that a slow sender holds no permit.
         let body = read_body(request, payload).await?;
+        let named = NamedUsers::read(request, &body, policy.users)?;
         let lane = if policy.admission == Admission::Read { AdmissionClass::Read } else { AdmissionClass::Write };
         let permit = admission::admit(service, &caller, lane, body.len()).await?;
         if since.elapsed() > CALLER_AGE_MAX {
             caller = identity::authenticate(service, credential).await?;
         }
+        let caller = named.apply(service, caller, policy.users, request).await?;
         *payload = body.into();
         request.extensions_mut().insert(caller);
         request.extensions_mut().insert(permit.clone());

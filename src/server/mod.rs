@@ -11,6 +11,7 @@ mod error;
 mod extract;
 mod gate;
 pub mod mcp;
+mod named_users;
 mod observe;
 mod openapi;
 mod reply;

@@ -9,8 +9,8 @@ use serde_json::Value;
 use utoipa::{
     IntoParams, OpenApi, PartialSchema, ToSchema,
     openapi::{
-        ArrayBuilder, Content, HttpMethod, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema,
-        Type,
+        ArrayBuilder, Content, HttpMethod, Object, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder,
+        Schema, Type,
         path::{Operation, OperationBuilder, Parameter, ParameterBuilder, ParameterIn},
         request_body::RequestBodyBuilder,
         schema::SchemaType,
@@ -19,7 +19,7 @@ use utoipa::{
 };
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Authentication, Problem, Verb, Windowed};
+use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Authentication, Problem, UserPolicy, Verb, Windowed};
 
 pub const JSON: &str = "application/json";
 
@@ -57,6 +57,8 @@ pub struct OperationDoc {
     operation: Operation,
     /// The named schemas that it refers to.
     schemas: Vec<(String, RefOr<Schema>)>,
+    /// The name of its body's schema.
+    body_schema: Option<String>,
     is_listed: bool,
 }
 
@@ -64,7 +66,8 @@ impl OperationDoc {
     pub fn new(verb: Verb, path: &str, authentication: Authentication, tag: &str, id: &str, summary: &str) -> Self {
         let operation = OperationBuilder::new().tag(tag).operation_id(Some(id)).summary(Some(summary)).build();
         let path = path.replace(":.*}", "}");
-        let mut doc = Self { verb, path: path.clone(), operation, schemas: Vec::new(), is_listed: true };
+        let mut doc =
+            Self { verb, path: path.clone(), operation, schemas: Vec::new(), body_schema: None, is_listed: true };
         for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
             let id = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
             doc.add_parameter(id.schema(Some(String::schema())).build());
@@ -110,6 +113,45 @@ impl OperationDoc {
         T::into_params(|| Some(ParameterIn::Query)).into_iter().for_each(|parameter| self.add_parameter(parameter));
     }
 
+    /// Adds the fields that the gate reads: to the body if that has a schema of its own, and else to the query.
+    pub fn users(&mut self, policy: UserPolicy) {
+        let fields = [
+            ("user_id", Type::String, "The end user to act for. The header `X-User-Id` does the same."),
+            ("all_users", Type::Boolean, "Read every user's memories. It needs the scope `manage`, and is audited."),
+        ];
+        let count = match policy {
+            UserPolicy::None => 0,
+            UserPolicy::One => 1,
+            UserPolicy::OneOrAll => 2,
+        };
+        for (name, kind, description) in fields.into_iter().take(count) {
+            let schema = ObjectBuilder::new().schema_type(SchemaType::from_iter([kind, Type::Null]));
+            match self.body_fields() {
+                Some(body) => {
+                    body.properties.entry(name.into()).or_insert(schema.description(Some(description)).into());
+                }
+                None => {
+                    let parameter = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Query);
+                    let parameter = parameter.required(Required::False).description(Some(description));
+                    self.add_parameter(parameter.schema(Some(schema)).build());
+                }
+            }
+        }
+    }
+
+    fn body_fields(&mut self) -> Option<&mut Object> {
+        let body = self.body_schema.as_ref()?;
+        let (_, schema) = self.schemas.iter_mut().find(|(name, _)| name == body)?;
+        match schema {
+            RefOr::T(Schema::Object(object)) => Some(object),
+            RefOr::T(Schema::AllOf(parts)) => parts
+                .items
+                .iter_mut()
+                .find_map(|part| if let RefOr::T(Schema::Object(it)) = part { Some(it) } else { None }),
+            _ => None,
+        }
+    }
+
     pub fn optional_header(&mut self, name: &str) -> &mut Self {
         let text_or_null = ObjectBuilder::new().schema_type(SchemaType::from_iter([Type::String, Type::Null]));
         let header = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Header).required(Required::False);
@@ -119,6 +161,7 @@ impl OperationDoc {
 
     pub fn consumes<T: ToSchema + 'static>(&mut self, media_type: &str) -> &mut Self {
         let content = Content::new(Some(self.schema::<T>()));
+        self.body_schema = Some(T::name().into());
         let required = || RequestBodyBuilder::new().required(Some(Required::True)).build().into();
         if let RefOr::T(body) = self.operation.request_body.get_or_insert_with(required) {
             body.content.insert(media_type.into(), content.into());

@@ -81,6 +81,7 @@ impl Group<'_> {
         let mut doc = OperationDoc::new(verb, path, policy.authentication, self.tag, name, summary);
         Arguments::document(&mut doc);
         H::Output::document(&mut doc);
+        doc.users(policy.users);
         let handler = Box::new(move || web::to(handler.clone()));
         self.table.insert(Route { method: method(verb), path, pattern: ResourceDef::new(path), policy, handler, doc })
     }

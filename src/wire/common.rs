@@ -51,7 +51,7 @@ impl PageParams {
     }
 }
 
-pub(super) fn read_options(
+pub fn read_options(
     scope: Option<&str>,
     include_unscoped: Option<bool>,
     other_orgs: Option<bool>,

@@ -38,7 +38,18 @@ pub enum Verb {
 pub struct AccessPolicy {
     pub authentication: Authentication,
     pub admission: Admission,
+    pub users: UserPolicy,
     pub body_bytes_max: usize,
+}
+
+/// Which end users a request may act for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum UserPolicy {
+    /// It refuses a `user_id`, and a key that is bound to a user.
+    None,
+    One,
+    /// A read, which also takes `all_users`.
+    OneOrAll,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,11 +81,12 @@ pub enum Admission {
 
 impl AccessPolicy {
     pub const fn new(authentication: Authentication, admission: Admission) -> Self {
-        Self { authentication, admission, body_bytes_max: BODY_BYTES_MAX }
+        Self { authentication, admission, users: UserPolicy::None, body_bytes_max: BODY_BYTES_MAX }
     }
 }
 
-/// An endpoint needs an agent's key unless it says otherwise. A `GET` is admitted as a read, and the rest as writes.
+/// An endpoint needs an agent's key and acts for no user, unless it says otherwise. A `GET` is admitted as a read, and
+/// the rest as writes.
 impl<Ids, Query, Body, Reply> Endpoint<Ids, Query, Body, Reply> {
     const fn new(verb: Verb, path: &'static str, admission: Admission) -> Self {
         Self { verb, path, policy: AccessPolicy::new(Authentication::AgentKey, admission), types: PhantomData }
@@ -107,6 +119,16 @@ impl<Ids, Query, Body, Reply> Endpoint<Ids, Query, Body, Reply> {
 
     pub const fn admission(mut self, admission: Admission) -> Self {
         self.policy.admission = admission;
+        self
+    }
+
+    pub const fn for_users(mut self) -> Self {
+        self.policy.users = UserPolicy::One;
+        self
+    }
+
+    pub const fn across_users(mut self) -> Self {
+        self.policy.users = UserPolicy::OneOrAll;
         self
     }
 

@@ -2,6 +2,8 @@
 
 pub const AGENT_KEY_HEADER: &str = "X-Agent-Key";
 pub const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
+/// The end user that a request acts for, percent-encoded.
+pub const USER_HEADER: &str = "X-User-Id";
 pub const IDEMPOTENCY_KEY_HEADER: &str = "Idempotency-Key";
 /// A list is a bare JSON array, so the cursor of its next page travels here.
 pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::Endpoint;
 
-pub const IMPORT_RECORDS: Endpoint<(), (), ImportRequest, Intake> = Endpoint::post("/v1/import");
+pub const IMPORT_RECORDS: Endpoint<(), (), ImportRequest, Intake> = Endpoint::post("/v1/import").for_users();
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ImportRequest {

@@ -1,10 +1,15 @@
 //! Requests to and from JSON. Whatever is wrong with one becomes a short error that names the field.
 
+use std::collections::BTreeMap;
+
 use cg_domain::{
     Code, Error, Result,
     text::{secrets, shorten},
 };
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeOwned, Error as _},
+};
 use serde_json::{Map, Value};
 
 const FIELD_CHARS_MAX: usize = 80;
@@ -16,6 +21,8 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
         return Err(Code::InvalidJson.because("the body must be a JSON object"));
     };
     drop_nulls(fields);
+    let batch = fields.get("memories").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_object);
+    batch.chain([&*fields]).flat_map(Map::keys).try_for_each(|name| refuse_near_miss(name))?;
     // Some languages write every number as `3.0`.
     for value in fields.values_mut() {
         *value = value
@@ -27,6 +34,38 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
         return Err(nul_at(name));
     }
     serde_path_to_error::deserialize(value).map_err(|error| explain(Code::InvalidValue, &error))
+}
+
+/// Refuses a misspelling of `user_id` or `all_users`. Ignoring `userId` would store one user's text for all to read.
+pub fn refuse_near_miss(name: &str) -> Result<()> {
+    let letters = String::from_iter(name.chars().filter(char::is_ascii_alphabetic)).to_ascii_lowercase();
+    let meant = match letters.as_str() {
+        "user" | "users" | "userid" | "userids" | "enduser" | "enduserid" | "xuserid" => "user_id",
+        "allusers" | "alluser" => "all_users",
+        _ => name,
+    };
+    if meant == name {
+        return Ok(());
+    }
+    Err(Code::InvalidValue.at(&shorten(name, FIELD_CHARS_MAX), format!("is not a field; use `{meant}`")))
+}
+
+/// For a read that is given Mem0's `filters`. Ignoring them would read more than was meant.
+pub fn no_filters() -> Error {
+    Code::InvalidValue.at("filters", "is not a field; give `user_id`, `scope` and the other filters beside the query")
+}
+
+/// Reads metadata, whose numbers and booleans become text. A null is left out.
+pub fn metadata<'de, D: Deserializer<'de>>(parser: D) -> Result<Option<BTreeMap<String, String>>, D::Error> {
+    let entry = |(name, value)| match value {
+        Value::Null => None,
+        Value::String(text) => Some(Ok((name, text))),
+        Value::Bool(_) | Value::Number(_) => Some(Ok((name, value.to_string()))),
+        Value::Array(_) | Value::Object(_) => {
+            Some(Err(D::Error::custom("nested, expected text, numbers and booleans")))
+        }
+    };
+    Option::<Map<_, _>>::deserialize(parser)?.map(|fields| fields.into_iter().filter_map(entry).collect()).transpose()
 }
 
 /// Writes a request as JSON, without the fields that are `None`.

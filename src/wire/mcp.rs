@@ -12,7 +12,8 @@ use utoipa::ToSchema;
 use super::{Admission::Read, Authentication::KeyForToolCalls, Endpoint};
 
 /// JSON-RPC, in both directions.
-pub const MCP: Endpoint<(), (), Value, Value> = Endpoint::post("/mcp").auth(KeyForToolCalls).admission(Read);
+pub const MCP: Endpoint<(), (), Value, Value> =
+    Endpoint::post("/mcp").auth(KeyForToolCalls).admission(Read).for_users();
 
 /// Names the project that the MCP client works in.
 pub const SCOPE_HEADER: &str = "X-Default-Scope";

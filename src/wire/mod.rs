@@ -21,6 +21,7 @@ mod problem;
 mod recall;
 mod sessions;
 mod trust;
+mod users;
 mod workflows;
 
 pub use common::*;
@@ -41,4 +42,5 @@ pub use problem::*;
 pub use recall::*;
 pub use sessions::*;
 pub use trust::*;
+pub use users::*;
 pub use workflows::*;

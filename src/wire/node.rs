@@ -25,9 +25,9 @@ use super::{
 pub const HEALTH: Endpoint<(), (), (), Health> = Endpoint::get("/health").auth(Anonymous).admission(Unmetered);
 pub const LIVENESS: Endpoint<(), (), (), Probe> = Endpoint::get("/health/live").auth(Anonymous).admission(Unmetered);
 pub const READINESS: Endpoint<(), (), (), Probe> = Endpoint::get("/health/ready").auth(Anonymous).admission(Unmetered);
-pub const LIST_JOBS: Endpoint<(), (JobParams, PageParams), (), Vec<Job>> = Endpoint::get("/v1/jobs");
-pub const GET_JOB: Endpoint<JobId, (), (), Job> = Endpoint::get("/v1/jobs/{id}");
-pub const REPLAY_JOB: Endpoint<JobId, (), (), Job> = Endpoint::post("/v1/jobs/{id}/replay");
+pub const LIST_JOBS: Endpoint<(), (JobParams, PageParams), (), Vec<Job>> = Endpoint::get("/v1/jobs").for_users();
+pub const GET_JOB: Endpoint<JobId, (), (), Job> = Endpoint::get("/v1/jobs/{id}").for_users();
+pub const REPLAY_JOB: Endpoint<JobId, (), (), Job> = Endpoint::post("/v1/jobs/{id}/replay").for_users();
 pub const REPLAY_JOBS: Endpoint<(), (), (), Vec<Job>> = Endpoint::post("/v1/jobs/replay");
 
 pub const GET_METRICS: Endpoint<(), (), (), Raw> = Endpoint::get("/metrics").auth(MetricsKey);

@@ -1,5 +1,6 @@
 //! Workflows and their runs. Evaluations and routes are in Agent Graph's own form.
 
+use cg_domain::core::user::UserId;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
@@ -36,19 +37,20 @@ pub const GET_WORKFLOW_FILE: Endpoint<(WorkflowId, String), (), (), Raw> =
 pub const EVALUATE_WORKFLOW: Endpoint<WorkflowId, (), EvaluateRequest, Evaluation> =
     Endpoint::post("/v1/workflows/{id}/evaluate");
 pub const LIST_RUNS: Endpoint<WorkflowId, PageParams, (), Vec<RunSummary>> = Endpoint::get("/v1/workflows/{id}/runs");
-pub const GET_RUN: Endpoint<SessionId, (), (), Run> = Endpoint::get("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+pub const GET_RUN: Endpoint<SessionId, (), (), Run> =
+    Endpoint::get("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey).for_users();
 pub const START_RUN: Endpoint<SessionId, (), StartRequest, Run> =
-    Endpoint::post("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+    Endpoint::post("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey).for_users();
 pub const RESOLVE_RUN_ROUTE: Endpoint<SessionId, (), RouteRequest, Value> =
-    Endpoint::post("/v1/sessions/{id}/workflow/route").auth(AgentOrAdminKey);
+    Endpoint::post("/v1/sessions/{id}/workflow/route").auth(AgentOrAdminKey).for_users();
 pub const RECORD_RUN_OUTCOME: Endpoint<SessionId, (), RecordRequest, Run> =
-    Endpoint::post("/v1/sessions/{id}/workflow/outcomes").auth(AgentOrAdminKey);
+    Endpoint::post("/v1/sessions/{id}/workflow/outcomes").auth(AgentOrAdminKey).for_users();
 pub const SET_RUN_FACTS: Endpoint<SessionId, (), FactsRequest, Run> =
-    Endpoint::patch("/v1/sessions/{id}/workflow/facts").auth(AgentOrAdminKey);
+    Endpoint::patch("/v1/sessions/{id}/workflow/facts").auth(AgentOrAdminKey).for_users();
 pub const SET_RUN_BINDINGS: Endpoint<SessionId, (), BindingsRequest, Run> =
-    Endpoint::put("/v1/sessions/{id}/workflow/bindings").auth(AgentOrAdminKey);
+    Endpoint::put("/v1/sessions/{id}/workflow/bindings").auth(AgentOrAdminKey).for_users();
 pub const SET_RUN_AUTHORITIES: Endpoint<SessionId, (), AuthoritiesRequest, Run> =
-    Endpoint::put("/v1/sessions/{id}/workflow/authorities").auth(AgentOrAdminKey);
+    Endpoint::put("/v1/sessions/{id}/workflow/authorities").auth(AgentOrAdminKey).for_users();
 
 /// Escaping as JSON may double a text's length.
 const PUSH_BYTES_MAX: usize = 2 * stored::BYTES_MAX + BODY_BYTES_MAX;
@@ -144,6 +146,9 @@ pub struct EvaluateRequest {
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StartRequest {
+    /// The session's user.
+    #[schema(value_type = Option<String>)]
+    pub user_id: Option<UserId>,
     pub workflow_id: String,
     /// The default is the manifest's first.
     pub graph: Option<String>,
@@ -158,7 +163,7 @@ pub struct StartRequest {
 
 impl StartRequest {
     pub fn parse(self) -> cg_domain::Result<NewRun> {
-        let Self { workflow_id, graph, entry, facts, bindings, replace } = self;
+        let Self { workflow_id, graph, entry, facts, bindings, replace, .. } = self;
         let facts = facts.unwrap_or_default();
         let bindings = bindings.unwrap_or_default();
         Ok(NewRun { workflow_id: workflow_id.parse()?, graph, entry, facts, bindings, replace: replace == Some(true) })

@@ -19,4 +19,5 @@ mod sessions;
 mod support;
 mod trust;
 mod upgrade;
+mod users;
 mod workflows;

@@ -145,7 +145,8 @@ impl SessionState {
         unit.delete(&self.owner, &memories).await?;
         erased.memories = memories.len();
         let author = self.owner.agent;
-        tombstones::insert(&unit.tx, &Vec::from_iter(chosen.tombstones.into_iter().map(|it| (author, it)))).await?;
+        tombstones::insert(&unit.tx, &Vec::from_iter(chosen.tombstones.into_iter().map(|it| (self.owner.clone(), it))))
+            .await?;
         audit.into_iter().for_each(|entry| unit.audit(entry));
         let owners = if changed.is_empty() && reasons.is_empty() { &[][..] } else { &[author] };
         sessions::count_erasure(&unit.tx, owners).await?;

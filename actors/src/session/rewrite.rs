@@ -130,14 +130,13 @@ pub(super) async fn refold(
 
 /// Leaves tombstones, since the tool's own transcript has the prompts and answers too.
 async fn add_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
-    let author = session.owner.agent;
     let mut after = 0;
     while after < session.head.count {
         let through = after + EVENTS_AT_ONCE;
         let page = events::between(tx, session, after, through).await?;
         after = page.last().map_or(through, |event| event.sequence);
         let of_page = page.iter().flat_map(|event| Tombstone::of_event(session, event));
-        tombstones::insert(tx, &Vec::from_iter(of_page.map(|it| (author, it)))).await?;
+        tombstones::insert(tx, &Vec::from_iter(of_page.map(|it| (session.owner.clone(), it)))).await?;
     }
     Ok(())
 }

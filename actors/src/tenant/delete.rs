@@ -37,11 +37,12 @@ impl UnitOfWork {
                 content.as_deref().filter(|_| is_kept).map(OutcomeText::of).filter(|it| !it.request.is_empty());
             let of_answer =
                 answer.into_iter().flat_map(|it| Tombstone::of_answer(author, &access_attrs.scope, it.answer));
-            tombstones.extend(of_answer.map(|it| (author, it)));
+            let of_owner = |tombstone| (access_attrs.owner.clone(), tombstone);
+            tombstones.extend(of_answer.map(of_owner));
             was_in_teammates_briefs |= is_kept && access_attrs.policy.visibility != Visibility::Private;
             let fingerprints = content.map(|it| Fingerprints::new(author, &access_attrs.scope, mark.as_ref(), &it));
-            tombstones.extend(fingerprints.map(|it| (author, it.tombstone())));
-            tombstones.extend(is_generated.then(|| (author, Tombstone::of_generated(change.memory))));
+            tombstones.extend(fingerprints.map(|it| of_owner(it.tombstone())));
+            tombstones.extend(is_generated.then(|| of_owner(Tombstone::of_generated(change.memory))));
             // A teammate's earlier versions are private, even to whoever deletes the memory.
             if author == actor.agent || named.contains(&change.memory) {
                 let entry = self.entry("delete_memory", actor).about(&access_attrs).with("memory_id", change.memory);

@@ -4,7 +4,7 @@ pub mod policy;
 pub mod scope;
 
 use crate::{
-    core::{ids::OrgId, principal::Principal, time::Timestamp},
+    core::{ids::OrgId, principal::Principal, time::Timestamp, user::Users},
     named_enum,
 };
 use policy::{Policy, Visibility};
@@ -35,7 +35,11 @@ pub enum Access {
 pub fn access(reader: &Principal, access_attrs: &AccessAttributes, expired: bool) -> Access {
     let AccessAttributes { owner, policy, .. } = access_attrs;
     let same_org = reader.org == owner.org;
-    let in_audience = reader == owner
+    // A user's memory never leaves its org, whose ids for users mean nothing elsewhere.
+    if !(reader.users.may_read(&owner.users) && (same_org || owner.users == Users::None)) {
+        return Access::Denied;
+    }
+    let in_audience = reader.is_same_agent(owner)
         || match policy.visibility {
             Visibility::Private => false,
             Visibility::Org => same_org,
@@ -81,10 +85,10 @@ mod tests {
     use uuid::Uuid;
 
     use super::{Access::*, policy::Price, *};
-    use crate::core::ids::AgentId;
+    use crate::core::{ids::AgentId, user::tests::user};
 
     fn agent(org: &str, number: u128) -> Principal {
-        Principal { org: OrgId::stored(org), agent: AgentId(Uuid::from_u128(number)) }
+        Principal::new(OrgId::stored(org), AgentId(Uuid::from_u128(number)))
     }
 
     /// Checks the access of the author, a teammate, and two agents of another org.
@@ -114,5 +118,35 @@ mod tests {
         check(Visibility::Published, &[], 0, true, [Readable; 4]);
         check(Visibility::Published, &[], 5, true, [Readable, Readable, Locked, Locked]);
         check(Visibility::Published, &[], 0, false, [Inactive, Inactive, Denied, Denied]);
+    }
+
+    fn access_to_bobs(visibility: Visibility, reader: Principal) -> Access {
+        let access_attrs = AccessAttributes {
+            owner: agent("acme", 1).acting_for(user("bob")),
+            policy: Policy { visibility, ..Policy::default() },
+            scope: Scope::default(),
+            curation: CurationStatus::Active,
+            buyers: Vec::new(),
+        };
+        access(&reader, &access_attrs, false)
+    }
+
+    #[test]
+    fn even_its_author_reads_a_users_memory_only_for_that_user() {
+        let readers = [user("bob"), Users::All, user("Bob"), Users::None];
+        let accesses = readers.map(|users| access_to_bobs(Visibility::Private, agent("acme", 1).acting_for(users)));
+        assert_eq!(accesses, [Readable, Readable, Denied, Denied]);
+    }
+
+    #[test]
+    fn naming_the_user_does_not_open_a_teammates_private_memory() {
+        assert_eq!(access_to_bobs(Visibility::Private, agent("acme", 2).acting_for(user("bob"))), Denied);
+    }
+
+    #[test]
+    fn another_org_never_reads_a_users_memory() {
+        for users in [user("bob"), Users::All] {
+            assert_eq!(access_to_bobs(Visibility::Published, agent("rival", 3).acting_for(users)), Denied);
+        }
     }
 }

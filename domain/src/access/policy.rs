@@ -102,6 +102,12 @@ impl Policy {
         Ok(Self { visibility, access_list, price })
     }
 
+    /// An agent's defaults as they apply to a user's memory, which stays in its org.
+    pub fn within_org(&self) -> Self {
+        let is_open = matches!(self.visibility, Visibility::Org | Visibility::Published);
+        Self { visibility: if is_open { Visibility::Org } else { Visibility::Private }, ..Self::default() }
+    }
+
     /// Whether this policy may let someone read who could not under `before`.
     pub fn is_wider_than(&self, before: &Self) -> bool {
         let more_readers = match (before.visibility, self.visibility) {

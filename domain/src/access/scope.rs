@@ -1,4 +1,4 @@
-//! Scopes separate one project or end user from another. They organise memories and never grant access.
+//! Scopes separate one project from another. They organise memories and never grant access.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ impl Scope {
         Ok(Self(path))
     }
 
-    /// For a read or a forget. Refuses `users/`: it is likely `users/$ID` with `ID` unset, and would match every user.
+    /// For a read or a forget. Refuses `teams/`: it is likely `teams/$ID` with `ID` unset, and would match every team.
     pub fn parse_filter(text: &str) -> Result<Self> {
         if !text.is_empty() && text.split('/').any(|segment| segment.trim().is_empty()) {
             return Err(Code::InvalidValue.at("scope", "has an empty segment; a scope looks like payments/api"));

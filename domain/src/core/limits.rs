@@ -18,6 +18,7 @@ pub const EXPIRY_DAYS_MAX: i64 = 36_500;
 pub const PRICE_MAX: f64 = 1e9;
 pub const SCOPE_SEGMENTS_MAX: usize = 8;
 pub const SCOPE_CHARS_MAX: usize = 256;
+pub const USER_ID_CHARS_MAX: usize = 256;
 pub const IDEMPOTENCY_KEY_CHARS_MAX: usize = 256;
 
 pub const CLAIM_CHARS_MAX: usize = 2_000;

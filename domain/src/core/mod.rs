@@ -13,4 +13,5 @@ pub mod sha256;
 pub mod source_filter;
 pub mod strings;
 pub mod time;
+pub mod user;
 pub mod yaml;

@@ -1,18 +1,36 @@
 //! The identity that access checks and audit entries refer to.
 
-use super::ids::{AgentId, OrgId};
+use super::{
+    ids::{AgentId, OrgId},
+    user::Users,
+};
 
-/// An agent and its org.
+/// An agent, its org, and the end users that it acts for. One agent that acts for two users is two principals.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Principal {
     pub org: OrgId,
     pub agent: AgentId,
+    pub users: Users,
 }
 
 impl Principal {
+    /// An agent that acts for no user.
+    pub fn new(org: OrgId, agent: AgentId) -> Self {
+        Self { org, agent, users: Users::None }
+    }
+
     /// The service's operator, as recorded in an org's audit trail.
     pub fn operator(org: &OrgId) -> Self {
-        Self { org: org.clone(), agent: AgentId(uuid::Uuid::nil()) }
+        Self::new(org.clone(), AgentId(uuid::Uuid::nil()))
+    }
+
+    pub fn acting_for(self, users: Users) -> Self {
+        Self { users, ..self }
+    }
+
+    /// Whether the two are one agent, whomever each acts for.
+    pub fn is_same_agent(&self, other: &Self) -> bool {
+        self.agent == other.agent && self.org == other.org
     }
 
     /// Whether an access list's entry is this agent or its org.

@@ -14,6 +14,7 @@ use crate::{
         principal::Principal,
         sha256,
         time::Timestamp,
+        user::Users,
     },
     memories::{
         Memory, SourceMetadata,
@@ -25,10 +26,11 @@ use crate::{
     },
 };
 
-/// Memories with the same readers, price, scope and licence. Whoever can read one of them can read them all.
+/// Memories with the same user, readers, price, scope and licence. Whoever can read one of them can read them all.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Cohort {
     org: OrgId,
+    users: Users,
     scope: Scope,
     policy: Policy,
     owner: Option<AgentId>,
@@ -46,6 +48,7 @@ impl Cohort {
         let is_common = policy.price.is_free() && matches!(policy.visibility, Visibility::Org | Visibility::Published);
         Self {
             org: owner.org.clone(),
+            users: owner.users.clone(),
             scope: scope.clone(),
             policy,
             owner: (!is_common).then_some(owner.agent),
@@ -60,7 +63,8 @@ impl Cohort {
 
     /// A principal who can read the cohort, and as little else as possible.
     pub fn reader(&self) -> Principal {
-        self.owner.map_or_else(|| Principal::operator(&self.org), |agent| Principal { org: self.org.clone(), agent })
+        let agent = self.owner.map(|agent| Principal::new(self.org.clone(), agent));
+        agent.unwrap_or_else(|| Principal::operator(&self.org)).acting_for(self.users.clone())
     }
 }
 

@@ -123,10 +123,10 @@ mod tests {
     };
 
     fn agent(number: usize) -> Principal {
-        Principal {
-            org: OrgId::stored(["acme", "rival"].get(number / 3).unwrap()),
-            agent: Uuid::from_u128(number as u128).into(),
-        }
+        Principal::new(
+            OrgId::stored(["acme", "rival"].get(number / 3).unwrap()),
+            Uuid::from_u128(number as u128).into(),
+        )
     }
 
     fn access_attrs() -> impl Strategy<Value = AccessAttributes> {

@@ -92,6 +92,7 @@ impl MergeCandidate {
     pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
         let is_excluded = memory.attributes.made_by.is_some()
             || memory.attributes.skill.is_some()
+            || memory.is_assistants()
             || memory.source_metadata.source_type == crate::memories::attributes::TRACE
             || (memory.claims.len() > 1 && memory.has_ordered_steps());
         if is_excluded {

@@ -106,7 +106,7 @@ impl Publication {
     /// Claims are extracted locally from the text, so the peer's own extraction need not be trusted.
     pub fn into_memory(self, origin: &str, id: MemoryId, now: Timestamp) -> Result<Memory> {
         let Self { mut content, mut source_uri, mut source_metadata, .. } = self;
-        let owner = Principal { org: OrgId::remote(origin, &self.org_id), agent: local_id(origin, self.agent_id.0) };
+        let owner = Principal::new(OrgId::remote(origin, &self.org_id), local_id(origin, self.agent_id.0));
         source_metadata.evidence.retain(|line| !line.starts_with("source_agent:") && !line.starts_with("source_org:"));
         source_metadata
             .evidence

@@ -101,6 +101,6 @@ impl Agent {
     }
 
     pub fn principal(&self) -> Principal {
-        Principal { org: self.org.clone(), agent: self.id }
+        Principal::new(self.org.clone(), self.id)
     }
 }

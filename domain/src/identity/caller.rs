@@ -8,7 +8,11 @@ use super::{
 use crate::{
     Code, Result,
     access::{ReadContext, scope::ScopeFilter},
-    core::{principal::Principal, time::Timestamp},
+    core::{
+        principal::Principal,
+        time::Timestamp,
+        user::{UserId, Users},
+    },
     orgs::{Org, OrgStatus},
 };
 
@@ -27,6 +31,8 @@ pub struct Caller {
     pub org: Org,
     /// The key, with its scopes and expiry narrowed by the agent's role and by the token, if one was used.
     pub key: Key,
+    /// The user that the key is bound to, or else whomever the request names.
+    pub users: Users,
     /// The id of the key that signed the token, if one was used.
     pub token_signer: Option<String>,
     /// A read must see every write up to these positions.
@@ -39,7 +45,16 @@ pub struct Caller {
 
 impl Caller {
     pub fn principal(&self) -> Principal {
-        self.agent.principal()
+        self.agent.principal().acting_for(self.users.clone())
+    }
+
+    /// The caller of a request that names `user`.
+    pub fn for_user(&self, user: Option<UserId>) -> Result<Self> {
+        Ok(Self { users: self.users.narrowed_to(user)?, ..self.clone() })
+    }
+
+    pub fn user(&self) -> Result<&UserId> {
+        self.users.id().ok_or_else(|| Code::MissingField.at("user_id", "is required"))
     }
 
     /// Every operation on an org's data starts with this.

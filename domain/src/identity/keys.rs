@@ -9,6 +9,7 @@ use crate::{
         ids::KeyId,
         limits::{self, EXPIRY_DAYS_MAX},
         time::{self, Timestamp},
+        user::{UserId, Users},
     },
     named_enum,
 };
@@ -30,6 +31,8 @@ named_enum! {
 impl KeyScope {
     /// Enough to work within an org.
     pub const EVERYDAY: &[Self] = &[Self::Read, Self::Write, Self::Review];
+    /// All that a key for one end user may have.
+    pub const OF_USERS: &[Self] = &[Self::Read, Self::Write];
 
     pub fn action_description(self) -> &'static str {
         match self {
@@ -56,6 +59,8 @@ pub struct Key {
     /// Whether it may make, rotate and revoke its own agent's keys.
     pub makes_keys: bool,
     pub is_login: bool,
+    /// The only end user that it can act for.
+    pub user: Option<UserId>,
     pub expires_at: Option<Timestamp>,
     pub last_used_at: Option<Timestamp>,
     pub created_at: Timestamp,
@@ -67,6 +72,7 @@ pub struct NewKeyParams {
     pub name: String,
     pub scopes: Option<Vec<KeyScope>>,
     pub makes_keys: bool,
+    pub user: Option<UserId>,
     pub expires_at: Option<Timestamp>,
 }
 
@@ -91,6 +97,7 @@ impl Key {
             scopes: KeyScope::ALL.to_vec(),
             makes_keys: true,
             is_login: false,
+            user: None,
             expires_at: None,
             last_used_at: None,
             created_at: now,
@@ -117,10 +124,26 @@ impl Key {
         Self { makes_keys: self.makes_keys && scopes == self.scopes, scopes, expires_at, ..self }
     }
 
-    /// Creates a key that exceeds this one in neither scopes nor lifetime. `default_scopes` apply if none is requested.
+    /// The key as limited to one user, if any.
+    pub fn bound_to(self, user: Option<UserId>) -> Self {
+        let Some(user) = self.user.clone().or(user) else { return self };
+        let scopes = KeyScope::common(&self.scopes, KeyScope::OF_USERS);
+        Self { user: Some(user), scopes, makes_keys: false, ..self }
+    }
+
+    /// Creates a key that has no more scopes, users or lifetime than this one. `default_scopes` apply if none is requested.
     pub fn make(&self, params: NewKeyParams, default_scopes: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
         params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
-        let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(default_scopes));
+        let user = Users::from(self.user.clone()).narrowed_to(params.user)?.id().cloned();
+        let mut scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(default_scopes));
+        if user.is_some() {
+            if params.makes_keys || params.scopes.iter().flatten().any(|it| !KeyScope::OF_USERS.contains(it)) {
+                return Err(
+                    Code::BrokenRule.at("user_id", "goes only with the scopes `read` and `write`, and makes no keys")
+                );
+            }
+            scopes = KeyScope::common(&scopes, KeyScope::OF_USERS);
+        }
         if scopes.is_empty() {
             return Err(Code::InvalidValue.at("scopes", "must name at least one scope"));
         }
@@ -135,7 +158,13 @@ impl Key {
         }
         let makes_keys = params.makes_keys;
         let expires_at = params.expires_at.or(self.max_child_expiry());
-        Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &params.name)?, now) })
+        Ok(Self {
+            scopes,
+            makes_keys,
+            user,
+            expires_at,
+            ..Self::unbounded(id, limits::name("name", &params.name)?, now)
+        })
     }
 }
 
@@ -166,7 +195,7 @@ mod tests {
         ) {
             let id = KeyId(Default::default());
             let maker = Key { scopes: held, expires_at: ends.map(day), ..Key::unbounded(id, "maker", day(0)) };
-            let params = NewKeyParams { name: "new".into(), scopes: requested, makes_keys: false, expires_at: requested_end.map(day) };
+            let params = NewKeyParams { name: "new".into(), scopes: requested, makes_keys: false, user: None, expires_at: requested_end.map(day) };
             if let Ok(key) = maker.make(params, KeyScope::EVERYDAY, id, day(0)) {
                 prop_assert!(key.scopes.iter().all(|scope| maker.scopes.contains(scope)));
                 prop_assert!(key.expires_at.unwrap_or(day(99)) <= maker.expires_at.unwrap_or(day(99)));

@@ -45,6 +45,9 @@ pub fn field_name(given: &str) -> String {
         .to_lowercase();
     let known = [
         "created_at",
+        "updated_at",
+        "replaced_by",
+        "expiration_date",
         "occurred_at",
         "page_content",
         "user_id",
@@ -105,6 +108,10 @@ impl Fields {
 
     pub fn take(&mut self, names: &[&str]) -> Option<Value> {
         names.iter().find_map(|name| self.0.remove(*name))
+    }
+
+    pub fn replace(&mut self, name: &str, value: Value) {
+        self.0.insert(name.into(), value);
     }
 
     pub fn text(&mut self, names: &[&str]) -> Option<String> {

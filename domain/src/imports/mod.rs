@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::{
     Code, Result,
     access::policy::PolicyChange,
-    core::{limits, sha256, time::Timestamp},
+    core::{limits, sha256, time::Timestamp, user::Users},
     identity::agent::Agent,
     memories::{
         SourceMetadata,
@@ -97,8 +97,13 @@ impl ImportEntry {
         let Self { id, part, extent, own_tags, is_undated, submission } = self;
         let is_dated = submission.occurred_at.is_some() && !is_undated;
         let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
-        let short_digest = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
-        let key_of = |identity: &str| short_digest(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
+        let namespace = match (&draft.user, draft.source_metadata.metadata.get("user_id")) {
+            (Some(user), Some(own)) if user.as_str() == own => {
+                format!("{}/{}", draft.scope.as_str(), notes::key_segment(own)).trim_start_matches('/').into()
+            }
+            (user, _) => Users::from(user.clone()).qualify(draft.scope.as_str().into()),
+        };
+        let key_of = |identity: &str| short_digest(&format!("{}\n{namespace}\n{identity}", importer.id));
         let content = draft.content.replace("\r\n", "\n");
         let time = is_dated.then_some(draft.occurred_at);
         let content_digest = |attributes: &Attributes| {
@@ -124,6 +129,11 @@ impl ImportEntry {
         draft.attributes.imported = Some(ImportMark { key, digest: content_digest(&draft.attributes), part, section });
         Ok(draft)
     }
+}
+
+/// A key or digest of an `ImportMark`.
+pub(crate) fn short_digest(text: &str) -> String {
+    hex::encode(sha256::digest(text).get(..16).unwrap_or_default())
 }
 
 /// Counts the memories and bytes that a request has produced. Each section repeats its file's path, headings and front

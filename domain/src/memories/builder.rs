@@ -111,7 +111,7 @@ impl MemoryBuilder {
         for (position, claim) in (1..).zip(&mut memory.claims) {
             claim.id = Uuid::from_u64_pair(position, number as u64).into();
         }
-        let reader = Principal { org: OrgId::stored(HOME_ORG), agent: memory.access_attrs.owner.agent };
+        let reader = Principal::new(OrgId::stored(HOME_ORG), memory.access_attrs.owner.agent);
         Arc::new(memory.visible_to(&reader, Timestamp::UNIX_EPOCH).unwrap())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use super::attributes::{ASSISTANT_MESSAGE, OUTCOME};
 use uuid::Uuid;
 
 use super::{Memory, ValidationStatus, VisibleMemory, attributes::TRACE, facts::Fact, usage::ItemUsage, votes::Vote};
@@ -118,10 +119,11 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
 }
 
 impl Claim {
-    /// An outcome reports on one piece of work, so "The cause was a race" in it replaces no other cause.
+    /// An outcome reports on one piece of work, so "The cause was a race" in it replaces no other cause. An assistant's
+    /// words may be a guess, and must not replace what the user said.
     pub fn set_fact_key(&mut self, access_attrs: &AccessAttributes, source: &super::SourceMetadata) {
-        let is_outcome = source.source_type == super::attributes::OUTCOME;
-        self.fact_key = if is_outcome { None } else { Fact::of(self).map(|fact| fact.key(access_attrs)) };
+        let states_no_fact = [OUTCOME, ASSISTANT_MESSAGE].contains(&source.source_type.as_str());
+        self.fact_key = if states_no_fact { None } else { Fact::of(self).map(|fact| fact.key(access_attrs)) };
     }
 }
 
@@ -129,6 +131,10 @@ impl Memory {
     /// Facts are compared within a scope, so their keys change with it.
     pub fn move_to(&mut self, scope: Scope) {
         self.access_attrs.scope = scope;
+        self.renew_fact_keys();
+    }
+
+    pub fn renew_fact_keys(&mut self) {
         for claim in self.claims.iter_mut().filter(|claim| claim.fact_key.is_some()) {
             claim.set_fact_key(&self.access_attrs, &self.source_metadata);
         }

@@ -18,10 +18,11 @@ use crate::{
         scope::Scope,
     },
     core::{
-        ids::{ClaimId, MemoryId, OrgId},
+        ids::{ClaimId, MemoryId},
         limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
         principal::Principal,
         time::{self, Timestamp},
+        user::UserId,
     },
     identity::agent::Agent,
     orgs::content_policy::Rules,
@@ -43,6 +44,8 @@ pub struct Submission {
     pub policy: PolicyChange,
     pub description: String,
     pub scope: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserId>,
     pub source_uri: String,
     #[serde(rename = "notes")]
     pub source_metadata: SourceMetadata,
@@ -50,6 +53,9 @@ pub struct Submission {
     pub attributes: Attributes,
     pub occurred_at: Option<String>,
     pub expires_in_days: Option<i64>,
+    /// For an imported record, in place of `expires_in_days`. It may have passed.
+    #[serde(skip)]
+    pub expires_at: Option<Timestamp>,
     /// The author's claims that it supersedes. They are not part of the draft.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub replaces: Vec<ClaimId>,
@@ -63,6 +69,8 @@ pub struct Draft {
     #[serde(default)]
     pub description: String,
     pub(crate) scope: Scope,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<UserId>,
     pub(crate) source_uri: String,
     #[serde(rename = "notes")]
     pub(crate) source_metadata: SourceMetadata,
@@ -88,8 +96,8 @@ impl Draft {
         self.source_metadata.source_name(&self.source_uri)
     }
 
-    pub fn thread(&self, org: &OrgId) -> i64 {
-        super::thread(org, &self.scope, &self.source_uri)
+    pub fn thread(&self, owner: &Principal) -> i64 {
+        super::thread(owner, &self.scope, &self.source_uri)
     }
 
     pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {
@@ -98,11 +106,13 @@ impl Draft {
             policy,
             description,
             scope,
+            user,
             mut source_uri,
             mut source_metadata,
             mut attributes,
             occurred_at,
             expires_in_days,
+            expires_at,
             replaces: _,
         } = submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
@@ -118,17 +128,19 @@ impl Draft {
         add_provenance(&mut source_metadata, author);
         let lifetime =
             if attributes.stability == Stability::Ephemeral { TimeDelta::hours(1) } else { TimeDelta::days(days) };
+        let defaults = if user.is_some() { &author.defaults.within_org() } else { &author.defaults };
         Ok(Self {
             content,
             attributes,
-            policy: author.defaults.changed(&policy, "")?,
+            user,
+            policy: defaults.changed(&policy, "")?,
             description: super::draft::description(&rules.masked(&description))?,
             scope: rules.scope(&scope)?,
             source_uri,
             source_metadata,
             replaces: None,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
-            expires_at: (!lifetime.is_zero()).then(|| now + lifetime),
+            expires_at: expires_at.or((!lifetime.is_zero()).then(|| now + lifetime)),
             masked: masker.found,
         })
     }
@@ -143,6 +155,7 @@ impl Draft {
             policy: old.access_attrs.policy.clone(),
             description: old.description.clone(),
             scope: old.access_attrs.scope.clone(),
+            user: old.access_attrs.owner.users.id().cloned(),
             source_uri: old.source_uri.clone(),
             source_metadata: old.source_metadata.clone(),
             replaces: Some(old.id),
@@ -161,7 +174,7 @@ impl Draft {
     ) -> Memory {
         let id = new_id().into();
         let access_attrs = AccessAttributes {
-            owner,
+            owner: owner.acting_for(self.user.into()),
             policy: self.policy,
             scope: self.scope,
             curation: CurationStatus::Active,

@@ -32,6 +32,10 @@ impl<Action> Grant<Action> {
     fn when(allowed: bool, caller: &Principal, memory: &Memory, now: Timestamp, refusal: &str) -> Result<Self> {
         match memory.access(caller, now) {
             Access::Denied => Err(MemoryId::not_found()),
+            // What is no user's reaches every user's prompt.
+            _ if caller.users != memory.access_attrs.owner.users => {
+                Err(Code::Forbidden.because("a request for a user may change only that user's memories"))
+            }
             _ if allowed => Ok(Self { memory: memory.id, action: PhantomData }),
             _ => Err(Code::Forbidden.because(refusal)),
         }

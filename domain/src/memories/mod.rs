@@ -23,8 +23,8 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::{self, Access, AccessAttributes, CurationStatus, ReadContext},
-    core::{ids::MemoryId, json::StringMap, principal::Principal, time::Timestamp},
+    access::{self, Access, AccessAttributes, CurationStatus, ReadContext, scope::Scope},
+    core::{ids::MemoryId, json::StringMap, principal::Principal, time::Timestamp, user::UserId},
     named_enum,
     text::{entities::Entity, secrets::Masker},
 };
@@ -90,8 +90,9 @@ impl SourceMetadata {
     }
 }
 
-pub fn thread(org: &crate::core::ids::OrgId, scope: &crate::access::scope::Scope, source_uri: &str) -> i64 {
-    crate::text::terms::label("thread", &format!("{org}\n{}\n{source_uri}", scope.as_str())).cast_signed()
+pub fn thread(owner: &Principal, scope: &Scope, source_uri: &str) -> i64 {
+    let name = owner.users.qualify(format!("{}\n{}\n{source_uri}", owner.org, scope.as_str()));
+    crate::text::terms::label("thread", &name).cast_signed()
 }
 
 #[derive(Debug, Clone)]
@@ -158,10 +159,10 @@ impl Memory {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
-    /// A key shared by the memories that have the same org, scope and source. `None` if there is no source.
+    /// A key shared by the memories that have the same org, user, scope and source. `None` if there is no source.
     pub fn thread(&self) -> Option<i64> {
         (!self.source_uri.is_empty())
-            .then(|| thread(&self.access_attrs.owner.org, &self.access_attrs.scope, &self.source_uri))
+            .then(|| thread(&self.access_attrs.owner, &self.access_attrs.scope, &self.source_uri))
     }
 
     /// The file that a record was imported from, or empty. `source_uri` holds the record's own source, if it has one.
@@ -175,16 +176,29 @@ impl Memory {
         }
     }
 
-    /// The end user that it is about. Memories of different users say nothing about each other.
-    pub fn user(&self) -> Option<&str> {
+    /// The `user_id` in its metadata, which is a label and has no part in the access rule.
+    pub fn labelled_user(&self) -> Option<&str> {
         self.source_metadata.metadata.get("user_id").map(String::as_str).filter(|user| !user.is_empty())
+    }
+
+    /// The end user that it is about, even if only a label says so. Memories of different users say nothing about
+    /// each other.
+    pub fn subject_user(&self) -> Option<&str> {
+        self.access_attrs.owner.users.id().map(UserId::as_str).or(self.labelled_user())
     }
 
     /// Whether a claim of one could replace a claim of the other: they have the same org, scope and user.
     pub fn is_comparable_with(&self, other: &Self) -> bool {
         self.access_attrs.owner.org == other.access_attrs.owner.org
             && self.access_attrs.scope == other.access_attrs.scope
-            && self.user() == other.user()
+            && self.access_attrs.owner.users == other.access_attrs.owner.users
+            && self.subject_user() == other.subject_user()
+            && self.is_assistants() == other.is_assistants()
+    }
+
+    /// Whether it is what an assistant said in a conversation.
+    pub fn is_assistants(&self) -> bool {
+        self.source_metadata.source_type == attributes::ASSISTANT_MESSAGE
     }
 
     /// Hidden or archived.

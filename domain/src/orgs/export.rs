@@ -13,8 +13,10 @@ use crate::{
 };
 
 pub const FORMAT: &str = "contextgraph-export";
+/// One user's records, for that user to keep. An import does not take it.
+pub const USER_FORMAT: &str = "contextgraph-user-export";
 /// Raise it when a record gains, loses or changes a field.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 const END: &str = "end";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -379,8 +379,15 @@ pub(crate) mod tests {
     pub fn session() -> Session {
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
         let author = Agent::new(registration, Uuid::nil().into(), Timestamp::UNIX_EPOCH).unwrap();
-        Session::new(NewSession::default(), &author, &Rules::standard(), Uuid::nil().into(), Timestamp::UNIX_EPOCH)
-            .unwrap()
+        Session::new(
+            NewSession::default(),
+            &author,
+            Default::default(),
+            &Rules::standard(),
+            Uuid::nil().into(),
+            Timestamp::UNIX_EPOCH,
+        )
+        .unwrap()
     }
 
     /// Each event is `[type, content, metadata?]`.

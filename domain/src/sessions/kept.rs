@@ -50,6 +50,7 @@ impl Keeper {
         let submission = Submission {
             policy: PolicyChange { visibility: Some(visibility), ..PolicyChange::default() },
             scope: session.scope.as_str().into(),
+            user: session.owner.users.id().cloned(),
             source_uri: source_uri(session.id),
             occurred_at: event.field(OCCURRED_AT).map(|_| event.occurred_at().to_rfc3339()),
             ..submission

@@ -24,6 +24,7 @@ pub mod stated;
 pub mod turn;
 
 use crate::core::sha256::Hash;
+use crate::core::user::Users;
 use chain::{Head, Seal};
 use digest::Digest;
 use serde::{Deserialize, Serialize};
@@ -104,7 +105,14 @@ pub struct Fork {
 }
 
 impl Session {
-    pub fn new(new_session: NewSession, author: &Agent, rules: &Rules, id: SessionId, now: Timestamp) -> Result<Self> {
+    pub fn new(
+        new_session: NewSession,
+        author: &Agent,
+        users: Users,
+        rules: &Rules,
+        id: SessionId,
+        now: Timestamp,
+    ) -> Result<Self> {
         let NewSession { title, source, scope, mut metadata } = new_session;
         limits::at_most_chars("title", &title, LABEL_CHARS_MAX)?;
         limits::at_most_chars("source", &source, NAME_CHARS_MAX)?;
@@ -113,7 +121,7 @@ impl Session {
         let or = |text: &str, default: String| if text.trim().is_empty() { default } else { rules.masked(text.trim()) };
         Ok(Self {
             id,
-            owner: author.principal(),
+            owner: author.principal().acting_for(users),
             author_name: author.name.clone(),
             title: or(&title, default_title(&author.name)),
             source: or(&source, "generic".into()),

@@ -172,12 +172,12 @@ impl Finding {
     }
 }
 
-/// Equal for claims that say the same within an org's scope, and never 0.
+/// Equal for claims that say the same within an org's scope and for one user, and never 0.
 pub fn repeat_key(claim: &VisibleClaim) -> i64 {
     let access_attrs = &claim.memory.access_attrs;
     let name =
         format!("{}\n{}\n{}", access_attrs.owner.org, access_attrs.scope.as_str(), text::fingerprint(&claim.in_full()));
-    terms::label("repeat", &name).cast_signed() | 1
+    terms::label("repeat", &access_attrs.owner.users.qualify(name)).cast_signed() | 1
 }
 
 named_enum! {

@@ -131,9 +131,9 @@ class Methods(Driver):
         """List what each key of every org did on each day. `GET /v1/admin/usage`"""
         return self._items(Call('all_usage', 'GET', '/v1/admin/usage', 'admin', None, query={'org_id': org_id, 'since': since, 'until': until, 'limit': limit}, is_repeatable=True))
 
-    def run_agent(self, agent_id: str, run_id: str, thread_id: str, *, forwarded_props: dict[str, Any] | None = None, messages: list[models.RunMessage] | None = None) -> Iterator[Event]:
+    def run_agent(self, agent_id: str, run_id: str, thread_id: str, *, forwarded_props: dict[str, Any] | None = None, messages: list[models.RunMessage] | None = None, user_id: str | None = None) -> Iterator[Event]:
         """Run as an AG-UI agent. `POST /v1/ag-ui`"""
-        return self._events(Call('run_agent', 'POST', '/v1/ag-ui', 'agent', agent_id, body={'forwardedProps': forwarded_props, 'messages': messages, 'runId': run_id, 'threadId': thread_id}, may_be_text=True))
+        return self._events(Call('run_agent', 'POST', '/v1/ag-ui', 'agent', agent_id, body={'forwardedProps': forwarded_props, 'messages': messages, 'runId': run_id, 'threadId': thread_id, 'user_id': user_id}, may_be_text=True))
 
     def agents(self, requester_agent_id: str, *, limit: int | None = None) -> list[models.Agent]:
         """List the org's agents, oldest first. `GET /v1/agents`"""
@@ -147,9 +147,9 @@ class Methods(Driver):
         """Find agents whose profiles are open to the caller. `GET /v1/agents/discover`"""
         return cast('models.WindowedProfile', self._send(Call('discover_agents', 'GET', '/v1/agents/discover', 'agent', requester_agent_id, query={'q': q, 'status': status, 'org_id': org_id, 'visibility': visibility, 'min_reputation': min_reputation, 'sort_by': sort_by, 'limit': limit, 'offset': offset}, is_repeatable=True)))
 
-    def me(self, *, requester_agent_id: str | None = None) -> models.Me:
+    def me(self, *, user_id: str | None = None, requester_agent_id: str | None = None) -> models.Me:
         """Get the agent that the key belongs to, and what the key may do. `GET /v1/agents/me`"""
-        return cast('models.Me', self._send(Call('get_own_agent', 'GET', '/v1/agents/me', 'agent', requester_agent_id, is_repeatable=True)))
+        return cast('models.Me', self._send(Call('get_own_agent', 'GET', '/v1/agents/me', 'agent', requester_agent_id, query={'user_id': user_id}, is_repeatable=True)))
 
     def register_agent(self, name: str, org_id: str, capabilities: list[str] | None = None, default_visibility: models.Visibility | None = None, default_access_list: list[str] | None = None, default_price: float | None = None, *, erc8004_address: str | None = None, scopes: list[models.KeyScope] | None = None) -> models.Registered:
         """Register an agent. `POST /v1/agents/register`"""
@@ -203,13 +203,13 @@ class Methods(Driver):
         """List the org's audit trail, oldest first. `GET /v1/audit`"""
         return self._items(Call('list_audit', 'GET', '/v1/audit', 'agent', agent_id, query={'newest_first': newest_first, 'limit': limit}, is_repeatable=True))
 
-    def sentinel_verdicts(self, claim_id: str | None = None, decision: Literal["pass", "validate", "dispute", "reject", "needs_review", "block"] | None = None, limit: int | None = 100, *, requester_agent_id: str | None = None) -> list[models.Verdict]:
+    def sentinel_verdicts(self, claim_id: str | None = None, decision: Literal["pass", "validate", "dispute", "reject", "needs_review", "block"] | None = None, limit: int | None = 100, *, user_id: str | None = None, requester_agent_id: str | None = None) -> list[models.Verdict]:
         """List the sentinels' verdicts on the org's readable claims, newest first. `GET /v1/audit/verdicts`"""
-        return cast('list[models.Verdict]', self._collect(Call('list_verdicts', 'GET', '/v1/audit/verdicts', 'agent', requester_agent_id, query={'claim_id': claim_id, 'decision': decision, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Verdict]', self._collect(Call('list_verdicts', 'GET', '/v1/audit/verdicts', 'agent', requester_agent_id, query={'claim_id': claim_id, 'decision': decision, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_sentinel_verdicts(self, claim_id: str | None = None, decision: Literal["pass", "validate", "dispute", "reject", "needs_review", "block"] | None = None, limit: int | None = None, *, requester_agent_id: str | None = None) -> Iterator[models.Verdict]:
+    def iter_sentinel_verdicts(self, claim_id: str | None = None, decision: Literal["pass", "validate", "dispute", "reject", "needs_review", "block"] | None = None, limit: int | None = None, *, user_id: str | None = None, requester_agent_id: str | None = None) -> Iterator[models.Verdict]:
         """List the sentinels' verdicts on the org's readable claims, newest first. `GET /v1/audit/verdicts`"""
-        return self._items(Call('list_verdicts', 'GET', '/v1/audit/verdicts', 'agent', requester_agent_id, query={'claim_id': claim_id, 'decision': decision, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_verdicts', 'GET', '/v1/audit/verdicts', 'agent', requester_agent_id, query={'claim_id': claim_id, 'decision': decision, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
     def join_org(self, invitation: str, password: str, *, name: str | None = None) -> models.Token:
         """Accept an invitation, choose a password and sign in. `POST /v1/auth/join`"""
@@ -223,81 +223,81 @@ class Methods(Driver):
         """Change the caller's password, and end their other logins. `POST /v1/auth/password`"""
         return cast('None', self._send(Call('change_password', 'POST', '/v1/auth/password', 'agent', agent_id, body={'new_password': new_password, 'password': password}, has_no_reply=True)))
 
-    def create_token(self, agent_id: str, *, email: str | None = None, expires_in: int | None = None, org_id: str | None = None, password: str | None = None, scopes: list[models.KeyScope] | None = None) -> models.Token:
+    def create_token(self, agent_id: str, *, email: str | None = None, expires_in: int | None = None, org_id: str | None = None, password: str | None = None, scopes: list[models.KeyScope] | None = None, user_id: str | None = None) -> models.Token:
         """Trade an API key, or a person's password, for a short-lived token. `POST /v1/auth/token`"""
-        return cast('models.Token', self._send(Call('create_token', 'POST', '/v1/auth/token', 'agent', agent_id, body={'email': email, 'expires_in': expires_in, 'org_id': org_id, 'password': password, 'scopes': scopes})))
+        return cast('models.Token', self._send(Call('create_token', 'POST', '/v1/auth/token', 'agent', agent_id, body={'email': email, 'expires_in': expires_in, 'org_id': org_id, 'password': password, 'scopes': scopes, 'user_id': user_id})))
 
-    def claims(self, requester_agent_id: str, validation_status: models.ValidationStatus | None = None, only_needing_review: bool | None = None, limit: int | None = 100, *, include_inactive: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> list[models.Claim]:
+    def claims(self, requester_agent_id: str, validation_status: models.ValidationStatus | None = None, only_needing_review: bool | None = None, limit: int | None = 100, *, include_inactive: bool | None = None, only_users: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None, all_users: bool | None = None) -> list[models.Claim]:
         """List readable claims, last updated first. `GET /v1/claims`"""
-        return cast('list[models.Claim]', self._collect(Call('list_claims', 'GET', '/v1/claims', 'agent', requester_agent_id, query={'validation_status': validation_status, 'only_needing_review': only_needing_review, 'include_inactive': include_inactive, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Claim]', self._collect(Call('list_claims', 'GET', '/v1/claims', 'agent', requester_agent_id, query={'validation_status': validation_status, 'only_needing_review': only_needing_review, 'include_inactive': include_inactive, 'only_users': only_users, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def iter_claims(self, requester_agent_id: str, validation_status: models.ValidationStatus | None = None, only_needing_review: bool | None = None, limit: int | None = None, *, include_inactive: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> Iterator[models.Claim]:
+    def iter_claims(self, requester_agent_id: str, validation_status: models.ValidationStatus | None = None, only_needing_review: bool | None = None, limit: int | None = None, *, include_inactive: bool | None = None, only_users: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None, all_users: bool | None = None) -> Iterator[models.Claim]:
         """List readable claims, last updated first. `GET /v1/claims`"""
-        return self._items(Call('list_claims', 'GET', '/v1/claims', 'agent', requester_agent_id, query={'validation_status': validation_status, 'only_needing_review': only_needing_review, 'include_inactive': include_inactive, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_claims', 'GET', '/v1/claims', 'agent', requester_agent_id, query={'validation_status': validation_status, 'only_needing_review': only_needing_review, 'include_inactive': include_inactive, 'only_users': only_users, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True))
 
-    def review_claim(self, reviewer_agent_id: str, claim_id: str, decision: Literal["attested", "challenged"], reason: str | None = None) -> models.ReviewedClaim:
+    def review_claim(self, reviewer_agent_id: str, claim_id: str, decision: Literal["attested", "challenged"], reason: str | None = None, *, user_id: str | None = None) -> models.ReviewedClaim:
         """Attest or challenge a claim of the caller's org. `POST /v1/claims/review`"""
-        return cast('models.ReviewedClaim', self._send(Call('review_claim', 'POST', '/v1/claims/review', 'agent', reviewer_agent_id, body={'claim_id': claim_id, 'decision': decision, 'reason': reason})))
+        return cast('models.ReviewedClaim', self._send(Call('review_claim', 'POST', '/v1/claims/review', 'agent', reviewer_agent_id, body={'claim_id': claim_id, 'decision': decision, 'reason': reason, 'user_id': user_id})))
 
-    def settle_conflict(self, agent_id: str, claim_id: str, *, reason: str | None = None) -> list[models.Version]:
+    def settle_conflict(self, agent_id: str, claim_id: str, *, reason: str | None = None, user_id: str | None = None) -> list[models.Version]:
         """Attest one side of a conflict and challenge all the others. `POST /v1/claims/settle`"""
-        return cast('list[models.Version]', self._send(Call('settle_conflict', 'POST', '/v1/claims/settle', 'agent', agent_id, body={'claim_id': claim_id, 'reason': reason})))
+        return cast('list[models.Version]', self._send(Call('settle_conflict', 'POST', '/v1/claims/settle', 'agent', agent_id, body={'claim_id': claim_id, 'reason': reason, 'user_id': user_id})))
 
-    def claim(self, requester_agent_id: str, claim_id: str) -> models.Claim:
+    def claim(self, requester_agent_id: str, claim_id: str, *, user_id: str | None = None, all_users: bool | None = None) -> models.Claim:
         """Get a claim. `GET /v1/claims/{id}`"""
-        return cast('models.Claim', self._send(Call('get_claim', 'GET', '/v1/claims/{id}', 'agent', requester_agent_id, ids={'id': claim_id}, is_repeatable=True)))
+        return cast('models.Claim', self._send(Call('get_claim', 'GET', '/v1/claims/{id}', 'agent', requester_agent_id, ids={'id': claim_id}, query={'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def update_claim_access(self, agent_id: str, claim_id: str, *, access_list: list[str] | None = None, description: str | None = None, price: float | None = None, visibility: models.Visibility | None = None) -> models.Claim:
+    def update_claim_access(self, agent_id: str, claim_id: str, *, access_list: list[str] | None = None, description: str | None = None, price: float | None = None, user_id: str | None = None, visibility: models.Visibility | None = None) -> models.Claim:
         """Change the access of a claim's whole memory. `PATCH /v1/claims/{id}`"""
-        return cast('models.Claim', self._send(Call('update_claim_access', 'PATCH', '/v1/claims/{id}', 'agent', agent_id, ids={'id': claim_id}, body={'access_list': access_list, 'description': description, 'price': price, 'visibility': visibility})))
+        return cast('models.Claim', self._send(Call('update_claim_access', 'PATCH', '/v1/claims/{id}', 'agent', agent_id, ids={'id': claim_id}, body={'access_list': access_list, 'description': description, 'price': price, 'user_id': user_id, 'visibility': visibility})))
 
-    def claim_history(self, agent_id: str, claim_id: str) -> list[models.Version]:
+    def claim_history(self, agent_id: str, claim_id: str, *, user_id: str | None = None, all_users: bool | None = None) -> list[models.Version]:
         """Show how the fact that a claim states has changed, oldest first. `GET /v1/claims/{id}/history`"""
-        return cast('list[models.Version]', self._send(Call('claim_history', 'GET', '/v1/claims/{id}/history', 'agent', agent_id, ids={'id': claim_id}, is_repeatable=True)))
+        return cast('list[models.Version]', self._send(Call('claim_history', 'GET', '/v1/claims/{id}/history', 'agent', agent_id, ids={'id': claim_id}, query={'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def supersede_claim(self, agent_id: str, claim_id: str, by: str, *, undo: bool | None = None) -> list[models.Version]:
+    def supersede_claim(self, agent_id: str, claim_id: str, by: str, *, undo: bool | None = None, user_id: str | None = None) -> list[models.Version]:
         """State or undo that one of the caller's claims is superseded. `POST /v1/claims/{id}/supersession`"""
-        return cast('list[models.Version]', self._send(Call('supersede_claim', 'POST', '/v1/claims/{id}/supersession', 'agent', agent_id, ids={'id': claim_id}, body={'by': by, 'undo': undo})))
+        return cast('list[models.Version]', self._send(Call('supersede_claim', 'POST', '/v1/claims/{id}/supersession', 'agent', agent_id, ids={'id': claim_id}, body={'by': by, 'undo': undo, 'user_id': user_id})))
 
     def console_link(self, agent_id: str) -> models.ConsoleLink:
         """Get a code that signs a browser in to the console once, at `/console/enter?code=`. `POST /v1/console/link`"""
         return cast('models.ConsoleLink', self._send(Call('console_link', 'POST', '/v1/console/link', 'agent', agent_id)))
 
-    def compile_context(self, agent_id: str, query: str, token_budget: int | None = None, limit: int | None = None, include_explanations: bool | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, str] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None) -> models.Pack:
+    def compile_context(self, agent_id: str, query: str, token_budget: int | None = None, limit: int | None = None, include_explanations: bool | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, Any] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, all_users: bool | None = None, include_profile: bool | None = None, user_id: str | None = None) -> models.Pack:
         """Compile a context pack that fits a token budget. `POST /v1/context/compile`"""
-        return cast('models.Pack', self._send(Call('compile_context', 'POST', '/v1/context/compile', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'include_explanations': include_explanations, 'limit': limit, 'query': query, 'token_budget': token_budget, 'agent_id': agent_id}, is_repeatable=True)))
+        return cast('models.Pack', self._send(Call('compile_context', 'POST', '/v1/context/compile', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'all_users': all_users, 'include_explanations': include_explanations, 'include_profile': include_profile, 'limit': limit, 'query': query, 'token_budget': token_budget, 'user_id': user_id, 'agent_id': agent_id}, is_repeatable=True)))
 
-    def get_context_pack(self, pack_id: str, *, requester_agent_id: str | None = None) -> models.Pack:
+    def get_context_pack(self, pack_id: str, *, user_id: str | None = None, all_users: bool | None = None, requester_agent_id: str | None = None) -> models.Pack:
         """Get one of the caller's packs, with what the caller may still read. `GET /v1/context/{id}`"""
-        return cast('models.Pack', self._send(Call('get_context_pack', 'GET', '/v1/context/{id}', 'agent', requester_agent_id, ids={'id': pack_id}, is_repeatable=True)))
+        return cast('models.Pack', self._send(Call('get_context_pack', 'GET', '/v1/context/{id}', 'agent', requester_agent_id, ids={'id': pack_id}, query={'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def explain_context_pack(self, pack_id: str, *, requester_agent_id: str | None = None) -> models.Pack:
+    def explain_context_pack(self, pack_id: str, *, user_id: str | None = None, all_users: bool | None = None, requester_agent_id: str | None = None) -> models.Pack:
         """Get a pack that was compiled with explanations. `GET /v1/context/{id}/explain`"""
-        return cast('models.Pack', self._send(Call('explain_context_pack', 'GET', '/v1/context/{id}/explain', 'agent', requester_agent_id, ids={'id': pack_id}, is_repeatable=True)))
+        return cast('models.Pack', self._send(Call('explain_context_pack', 'GET', '/v1/context/{id}/explain', 'agent', requester_agent_id, ids={'id': pack_id}, query={'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def compact(self, agent_id: str, *, dry_run: bool | None = None, force: bool | None = None, scope: str | None = None) -> models.Job:
+    def compact(self, agent_id: str, *, dry_run: bool | None = None, force: bool | None = None, scope: str | None = None, user_id: str | None = None) -> models.Job:
         """Settle conflicts, merge repeats, promote, distil and archive. `POST /v1/evolution/compact`"""
-        return cast('models.Job', self._send(Call('compact', 'POST', '/v1/evolution/compact', 'agent', agent_id, body={'dry_run': dry_run, 'force': force, 'scope': scope})))
+        return cast('models.Job', self._send(Call('compact', 'POST', '/v1/evolution/compact', 'agent', agent_id, body={'dry_run': dry_run, 'force': force, 'scope': scope, 'user_id': user_id})))
 
-    def dream(self, agent_id: str, *, dry_run: bool | None = None, force: bool | None = None, scope: str | None = None) -> models.Job:
+    def dream(self, agent_id: str, *, dry_run: bool | None = None, force: bool | None = None, scope: str | None = None, user_id: str | None = None) -> models.Job:
         """Look for patterns, pitfalls and hypotheses. `POST /v1/evolution/dream`"""
-        return cast('models.Job', self._send(Call('dream', 'POST', '/v1/evolution/dream', 'agent', agent_id, body={'dry_run': dry_run, 'force': force, 'scope': scope})))
+        return cast('models.Job', self._send(Call('dream', 'POST', '/v1/evolution/dream', 'agent', agent_id, body={'dry_run': dry_run, 'force': force, 'scope': scope, 'user_id': user_id})))
 
     def export_org(self, agent_id: str) -> Iterator[str]:
         """Export the org, as JSON Lines. `GET /v1/export`"""
         return self._lines(Call('export_org', 'GET', '/v1/export', 'agent', agent_id, is_repeatable=True, may_be_text=True))
 
-    def feed(self, agent_id: str, limit: int | None = None, offset: int | None = None, *, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> list[models.FeedItem]:
+    def feed(self, agent_id: str, limit: int | None = None, offset: int | None = None, *, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None) -> list[models.FeedItem]:
         """List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first. `GET /v1/feed`"""
-        return cast('list[models.FeedItem]', self._send(Call('get_feed', 'GET', '/v1/feed', 'agent', agent_id, query={'limit': limit, 'offset': offset, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs}, is_repeatable=True)))
+        return cast('list[models.FeedItem]', self._send(Call('get_feed', 'GET', '/v1/feed', 'agent', agent_id, query={'limit': limit, 'offset': offset, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'user_id': user_id}, is_repeatable=True)))
 
-    def give_feedback(self, agent_id: str, item_id: str, score: float, *, reason: str | None = None) -> models.Boost:
+    def give_feedback(self, agent_id: str, item_id: str, score: float, *, reason: str | None = None, user_id: str | None = None) -> models.Boost:
         """Say how useful a memory or a claim was. `POST /v1/feedback`"""
-        return cast('models.Boost', self._send(Call('give_feedback', 'POST', '/v1/feedback', 'agent', agent_id, body={'item_id': item_id, 'reason': reason, 'score': score})))
+        return cast('models.Boost', self._send(Call('give_feedback', 'POST', '/v1/feedback', 'agent', agent_id, body={'item_id': item_id, 'reason': reason, 'score': score, 'user_id': user_id})))
 
-    def report_usage(self, agent_id: str, request_id: str, *, retrieved_ids: list[str] | None = None, used_ids: list[str] | None = None) -> models.UsageApplied:
+    def report_usage(self, agent_id: str, request_id: str, *, retrieved_ids: list[str] | None = None, used_ids: list[str] | None = None, user_id: str | None = None) -> models.UsageApplied:
         """Say which of a recall's hits were used. `POST /v1/feedback/usage`"""
-        return cast('models.UsageApplied', self._send(Call('report_usage', 'POST', '/v1/feedback/usage', 'agent', agent_id, body={'request_id': request_id, 'retrieved_ids': retrieved_ids, 'used_ids': used_ids})))
+        return cast('models.UsageApplied', self._send(Call('report_usage', 'POST', '/v1/feedback/usage', 'agent', agent_id, body={'request_id': request_id, 'retrieved_ids': retrieved_ids, 'used_ids': used_ids, 'user_id': user_id})))
 
     def follow(self, agent_id: str, target_type: models.TargetType, target_id: str) -> models.Subscription:
         """Follow an agent, an org, an entity or a topic. `POST /v1/follow`"""
@@ -327,9 +327,9 @@ class Methods(Driver):
         """Answer the caller's challenge with the signature of the token's owner or wallet. `POST /v1/identity/proof`"""
         return cast('models.IdentityProof', self._send(Call('prove_identity', 'POST', '/v1/identity/proof', 'agent', agent_id, body={'signature': signature})))
 
-    def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, restore_deleted: bool | None = None, scope: str | None = None, scope_is_default: bool | None = None, source: str | None = None, tags: list[str] | None = None, visibility: models.Visibility | None = None) -> models.Intake:
+    def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, restore_deleted: bool | None = None, scope: str | None = None, scope_is_default: bool | None = None, source: str | None = None, tags: list[str] | None = None, user_id: str | None = None, visibility: models.Visibility | None = None) -> models.Intake:
         """Import files or records. Sending one again changes nothing, or replaces its memory. `POST /v1/import`"""
-        return cast('models.Intake', self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'restore_deleted': restore_deleted, 'scope': scope, 'scope_is_default': scope_is_default, 'source': source, 'tags': tags, 'visibility': visibility})))
+        return cast('models.Intake', self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'restore_deleted': restore_deleted, 'scope': scope, 'scope_is_default': scope_is_default, 'source': source, 'tags': tags, 'user_id': user_id, 'visibility': visibility})))
 
     def list_invitations(self, agent_id: str) -> list[models.Invitation]:
         """List the invitations that are open. `GET /v1/invitations`"""
@@ -343,37 +343,37 @@ class Methods(Driver):
         """Withdraw an invitation. `DELETE /v1/invitations/{id}`"""
         return cast('None', self._send(Call('withdraw_invitation', 'DELETE', '/v1/invitations/{id}', 'agent', agent_id, ids={'id': invitation_id}, has_no_reply=True)))
 
-    def get_evidence(self, agent_id: str, item_id: str) -> models.Evidence:
+    def get_evidence(self, agent_id: str, item_id: str, *, user_id: str | None = None) -> models.Evidence:
         """Show what a memory or a claim rests on, and the confidence that this gives it. `GET /v1/items/{id}/evidence`"""
-        return cast('models.Evidence', self._send(Call('get_evidence', 'GET', '/v1/items/{id}/evidence', 'agent', agent_id, ids={'id': item_id}, is_repeatable=True)))
+        return cast('models.Evidence', self._send(Call('get_evidence', 'GET', '/v1/items/{id}/evidence', 'agent', agent_id, ids={'id': item_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def jobs(self, requester_agent_id: str, *, status: models.JobStatus | None = None, limit: int | None = None) -> list[models.Job]:
+    def jobs(self, requester_agent_id: str, *, status: models.JobStatus | None = None, limit: int | None = None, user_id: str | None = None) -> list[models.Job]:
         """List the org's jobs, newest first. `GET /v1/jobs`"""
-        return cast('list[models.Job]', self._collect(Call('list_jobs', 'GET', '/v1/jobs', 'agent', requester_agent_id, query={'status': status, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Job]', self._collect(Call('list_jobs', 'GET', '/v1/jobs', 'agent', requester_agent_id, query={'status': status, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_jobs(self, requester_agent_id: str, *, status: models.JobStatus | None = None, limit: int | None = None) -> Iterator[models.Job]:
+    def iter_jobs(self, requester_agent_id: str, *, status: models.JobStatus | None = None, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Job]:
         """List the org's jobs, newest first. `GET /v1/jobs`"""
-        return self._items(Call('list_jobs', 'GET', '/v1/jobs', 'agent', requester_agent_id, query={'status': status, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_jobs', 'GET', '/v1/jobs', 'agent', requester_agent_id, query={'status': status, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
     def replay_jobs(self, agent_id: str) -> list[models.Job]:
         """Try the caller's oldest 1,000 dead letters again. `POST /v1/jobs/replay`"""
         return cast('list[models.Job]', self._send(Call('replay_jobs', 'POST', '/v1/jobs/replay', 'agent', agent_id)))
 
-    def job_status(self, job_id: str, requester_agent_id: str | None = None) -> models.Job:
+    def job_status(self, job_id: str, requester_agent_id: str | None = None, *, user_id: str | None = None) -> models.Job:
         """Get a job. `GET /v1/jobs/{id}`"""
-        return cast('models.Job', self._send(Call('get_job', 'GET', '/v1/jobs/{id}', 'agent', requester_agent_id, ids={'id': job_id}, is_repeatable=True)))
+        return cast('models.Job', self._send(Call('get_job', 'GET', '/v1/jobs/{id}', 'agent', requester_agent_id, ids={'id': job_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def replay_job(self, agent_id: str, job_id: str) -> models.Job:
+    def replay_job(self, agent_id: str, job_id: str, *, user_id: str | None = None) -> models.Job:
         """Try one of the caller's dead letters again. `POST /v1/jobs/{id}/replay`"""
-        return cast('models.Job', self._send(Call('replay_job', 'POST', '/v1/jobs/{id}/replay', 'agent', agent_id, ids={'id': job_id})))
+        return cast('models.Job', self._send(Call('replay_job', 'POST', '/v1/jobs/{id}/replay', 'agent', agent_id, ids={'id': job_id}, query={'user_id': user_id})))
 
     def list_keys(self, requester_agent_id: str, *, agent_id: str | None = None) -> list[models.Key]:
         """List an agent's keys, oldest first. `GET /v1/keys`"""
         return cast('list[models.Key]', self._send(Call('list_keys', 'GET', '/v1/keys', 'agent', requester_agent_id, query={'agent_id': agent_id}, is_repeatable=True)))
 
-    def create_key(self, requester_agent_id: str, *, expires_at: str | None = None, expires_in_days: int | None = None, makes_keys: bool | None = None, name: str, scopes: list[models.KeyScope] | None = None) -> models.NewKey:
+    def create_key(self, requester_agent_id: str, *, expires_at: str | None = None, expires_in_days: int | None = None, makes_keys: bool | None = None, name: str, scopes: list[models.KeyScope] | None = None, user_id: str | None = None) -> models.NewKey:
         """Make another key for the caller, with no more scopes or life than the one in use. `POST /v1/keys`"""
-        return cast('models.NewKey', self._send(Call('create_key', 'POST', '/v1/keys', 'agent', requester_agent_id, body={'expires_at': expires_at, 'expires_in_days': expires_in_days, 'makes_keys': makes_keys, 'name': name, 'scopes': scopes})))
+        return cast('models.NewKey', self._send(Call('create_key', 'POST', '/v1/keys', 'agent', requester_agent_id, body={'expires_at': expires_at, 'expires_in_days': expires_in_days, 'makes_keys': makes_keys, 'name': name, 'scopes': scopes, 'user_id': user_id})))
 
     def revoke_key(self, agent_id: str, key_id: str) -> None:
         """Revoke a key, with its tokens and streams. `DELETE /v1/keys/{id}`"""
@@ -383,93 +383,97 @@ class Methods(Driver):
         """Replace one of the caller's keys. The old one works until the overlap is over. `POST /v1/keys/{id}/rotate`"""
         return cast('models.NewKey', self._send(Call('rotate_key', 'POST', '/v1/keys/{id}/rotate', 'agent', agent_id, ids={'id': key_id}, body={'expires_at': expires_at, 'expires_in_days': expires_in_days, 'overlap_seconds': overlap_seconds})))
 
-    def add_link(self, agent_id: str, from_: str, relation: models.Relation, to: str, *, strength: float | None = None) -> models.Link:
+    def add_link(self, agent_id: str, from_: str, relation: models.Relation, to: str, *, strength: float | None = None, user_id: str | None = None) -> models.Link:
         """Link one of the caller's items to its evidence. `POST /v1/links`"""
-        return cast('models.Link', self._send(Call('add_link', 'POST', '/v1/links', 'agent', agent_id, body={'from': from_, 'relation': relation, 'strength': strength, 'to': to})))
+        return cast('models.Link', self._send(Call('add_link', 'POST', '/v1/links', 'agent', agent_id, body={'from': from_, 'relation': relation, 'strength': strength, 'to': to, 'user_id': user_id})))
 
-    def remove_link(self, agent_id: str, link_id: str) -> None:
+    def remove_link(self, agent_id: str, link_id: str, *, user_id: str | None = None) -> None:
         """Remove a link that the caller made. `DELETE /v1/links/{id}`"""
-        return cast('None', self._send(Call('remove_link', 'DELETE', '/v1/links/{id}', 'agent', agent_id, ids={'id': link_id}, has_no_reply=True)))
+        return cast('None', self._send(Call('remove_link', 'DELETE', '/v1/links/{id}', 'agent', agent_id, ids={'id': link_id}, query={'user_id': user_id}, has_no_reply=True)))
 
     def expire_claims(self, requester_agent_id: str) -> models.Job:
         """Run the org's expiry sweep now. `POST /v1/maintenance/claims/expire`"""
         return cast('models.Job', self._send(Call('expire_claims', 'POST', '/v1/maintenance/claims/expire', 'agent', requester_agent_id)))
 
-    def memories(self, requester_agent_id: str, include_inactive: bool | None = None, limit: int | None = 500, *, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> list[models.Memory]:
+    def memories(self, requester_agent_id: str, include_inactive: bool | None = None, limit: int | None = 500, *, only_users: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None, all_users: bool | None = None) -> list[models.Memory]:
         """List readable memories, last updated first. `GET /v1/memories`"""
-        return cast('list[models.Memory]', self._collect(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Memory]', self._collect(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'only_users': only_users, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def iter_memories(self, requester_agent_id: str, include_inactive: bool | None = None, limit: int | None = None, *, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> Iterator[models.Memory]:
+    def iter_memories(self, requester_agent_id: str, include_inactive: bool | None = None, limit: int | None = None, *, only_users: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None, all_users: bool | None = None) -> Iterator[models.Memory]:
         """List readable memories, last updated first. `GET /v1/memories`"""
-        return self._items(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'only_users': only_users, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True))
 
-    def forget_memories(self, agent_id: str, *, dry_run: bool | None = None, include_teammates: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, until: str | None = None) -> models.Forgotten:
+    def forget_memories(self, agent_id: str, *, dry_run: bool | None = None, include_teammates: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, until: str | None = None, user_id: str | None = None) -> models.Forgotten:
         """Delete the caller's memories by scope, source or date. `POST /v1/memories/forget`"""
-        return cast('models.Forgotten', self._send(Call('forget_memories', 'POST', '/v1/memories/forget', 'agent', agent_id, body={'dry_run': dry_run, 'include_teammates': include_teammates, 'scope': scope, 'since': since, 'source_uri': source_uri, 'until': until})))
+        return cast('models.Forgotten', self._send(Call('forget_memories', 'POST', '/v1/memories/forget', 'agent', agent_id, body={'dry_run': dry_run, 'include_teammates': include_teammates, 'scope': scope, 'since': since, 'source_uri': source_uri, 'until': until, 'user_id': user_id})))
 
-    def memory(self, requester_agent_id: str, memory_id: str) -> models.Memory:
+    def memory(self, requester_agent_id: str, memory_id: str, *, user_id: str | None = None, all_users: bool | None = None) -> models.Memory:
         """Get a memory, also an archived one. `GET /v1/memories/{id}`"""
-        return cast('models.Memory', self._send(Call('get_memory', 'GET', '/v1/memories/{id}', 'agent', requester_agent_id, ids={'id': memory_id}, is_repeatable=True)))
+        return cast('models.Memory', self._send(Call('get_memory', 'GET', '/v1/memories/{id}', 'agent', requester_agent_id, ids={'id': memory_id}, query={'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
-    def delete_memory(self, agent_id: str, memory_id: str) -> None:
+    def delete_memory(self, agent_id: str, memory_id: str, *, user_id: str | None = None) -> None:
         """Delete a memory, its earlier versions and all that was made from it. `DELETE /v1/memories/{id}`"""
-        return cast('None', self._send(Call('delete_memory', 'DELETE', '/v1/memories/{id}', 'agent', agent_id, ids={'id': memory_id}, has_no_reply=True)))
+        return cast('None', self._send(Call('delete_memory', 'DELETE', '/v1/memories/{id}', 'agent', agent_id, ids={'id': memory_id}, query={'user_id': user_id}, has_no_reply=True)))
 
-    def update_memory_access(self, requester_agent_id: str, memory_id: str, visibility: models.Visibility | None = None, price: float | None = None, access_list: list[str] | None = None, *, description: str | None = None) -> models.Memory:
+    def update_memory_access(self, requester_agent_id: str, memory_id: str, visibility: models.Visibility | None = None, price: float | None = None, access_list: list[str] | None = None, *, description: str | None = None, user_id: str | None = None) -> models.Memory:
         """Change who may read a memory, and its price. `PATCH /v1/memories/{id}/access`"""
-        return cast('models.Memory', self._send(Call('update_memory_access', 'PATCH', '/v1/memories/{id}/access', 'agent', requester_agent_id, ids={'id': memory_id}, body={'access_list': access_list, 'description': description, 'price': price, 'visibility': visibility})))
+        return cast('models.Memory', self._send(Call('update_memory_access', 'PATCH', '/v1/memories/{id}/access', 'agent', requester_agent_id, ids={'id': memory_id}, body={'access_list': access_list, 'description': description, 'price': price, 'user_id': user_id, 'visibility': visibility})))
 
-    def update_memory_curation(self, requester_agent_id: str, memory_id: str, curation_status: models.CurationStatus, reason: str | None = None) -> models.Memory:
+    def update_memory_curation(self, requester_agent_id: str, memory_id: str, curation_status: models.CurationStatus, reason: str | None = None, *, user_id: str | None = None) -> models.Memory:
         """Hide, archive or restore a memory. `PATCH /v1/memories/{id}/curation`"""
-        return cast('models.Memory', self._send(Call('update_memory_curation', 'PATCH', '/v1/memories/{id}/curation', 'agent', requester_agent_id, ids={'id': memory_id}, body={'curation_status': curation_status, 'reason': reason})))
+        return cast('models.Memory', self._send(Call('update_memory_curation', 'PATCH', '/v1/memories/{id}/curation', 'agent', requester_agent_id, ids={'id': memory_id}, body={'curation_status': curation_status, 'reason': reason, 'user_id': user_id})))
 
-    def edit_memory(self, agent_id: str, memory_id: str, content: str) -> models.Stored:
+    def edit_memory(self, agent_id: str, memory_id: str, content: str, *, user_id: str | None = None) -> models.Stored:
         """Store a corrected memory, and leave the old one archived and private. `POST /v1/memories/{id}/edit`"""
-        return cast('models.Stored', self._send(Call('edit_memory', 'POST', '/v1/memories/{id}/edit', 'agent', agent_id, ids={'id': memory_id}, body={'content': content})))
+        return cast('models.Stored', self._send(Call('edit_memory', 'POST', '/v1/memories/{id}/edit', 'agent', agent_id, ids={'id': memory_id}, body={'content': content, 'user_id': user_id})))
 
     def buy_memory(self, agent_id: str, memory_id: str, *, payment_token: str | None = None) -> models.Bought:
         """Buy a memory for the caller's org, with x402. `POST /v1/memories/{id}/purchase`"""
         return cast('models.Bought', self._send(Call('buy_memory', 'POST', '/v1/memories/{id}/purchase', 'agent', agent_id, ids={'id': memory_id}, payment_token=payment_token)))
 
-    def expand(self, agent_id: str, ids: list[str]) -> list[models.Expanded]:
+    def expand(self, agent_id: str, ids: list[str], *, all_users: bool | None = None, user_id: str | None = None) -> list[models.Expanded]:
         """Get the whole text behind hits. What the caller cannot see is left out. `POST /v1/memory/expand`"""
-        return cast('list[models.Expanded]', self._send(Call('expand', 'POST', '/v1/memory/expand', 'agent', agent_id, body={'ids': ids}, is_repeatable=True)))
+        return cast('list[models.Expanded]', self._send(Call('expand', 'POST', '/v1/memory/expand', 'agent', agent_id, body={'all_users': all_users, 'ids': ids, 'user_id': user_id}, is_repeatable=True)))
 
-    def recall(self, agent_id: str, query: str, limit: int | None = None, payment_token: str | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, str] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, detail: models.Detail | None = None) -> list[models.Hit]:
+    def store_messages(self, agent_id: str, messages: list[Any], *, access_list: list[str] | None = None, conversation_id: str | None = None, expires_in_days: int | None = None, metadata: dict[str, Any] | None = None, occurred_at: str | None = None, scope: str | None = None, tags: list[str] | None = None, user_id: str | None = None, visibility: models.Visibility | None = None) -> models.StoredMessages:
+        """Store a conversation's new messages. `POST /v1/memory/messages`"""
+        return cast('models.StoredMessages', self._send(Call('store_messages', 'POST', '/v1/memory/messages', 'agent', agent_id, body={'access_list': access_list, 'conversation_id': conversation_id, 'expires_in_days': expires_in_days, 'messages': messages, 'metadata': metadata, 'occurred_at': occurred_at, 'scope': scope, 'tags': tags, 'user_id': user_id, 'visibility': visibility})))
+
+    def recall(self, agent_id: str, query: str, limit: int | None = None, payment_token: str | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, Any] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, all_users: bool | None = None, detail: models.Detail | None = None, user_id: str | None = None) -> list[models.Hit]:
         """Recall claims, best first. `POST /v1/memory/recall`"""
-        return cast('list[models.Hit]', self._send(Call('recall', 'POST', '/v1/memory/recall', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'detail': detail, 'limit': limit, 'query': query, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
+        return cast('list[models.Hit]', self._send(Call('recall', 'POST', '/v1/memory/recall', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'all_users': all_users, 'detail': detail, 'limit': limit, 'query': query, 'user_id': user_id, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
 
-    def recall_with_offers(self, agent_id: str, query: str, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, str] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, detail: models.Detail | None = None, limit: int | None = None, payment_token: str | None = None) -> models.RecallWithOffersReply:
+    def recall_with_offers(self, agent_id: str, query: str, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, Any] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, all_users: bool | None = None, detail: models.Detail | None = None, limit: int | None = None, user_id: str | None = None, payment_token: str | None = None) -> models.RecallWithOffersReply:
         """Recall claims, best first. `POST /v1/memory/recall`"""
-        return cast('models.RecallWithOffersReply', self._send(Call('recall', 'POST', '/v1/memory/recall', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'detail': detail, 'limit': limit, 'query': query, 'include_offers': True, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
+        return cast('models.RecallWithOffersReply', self._send(Call('recall', 'POST', '/v1/memory/recall', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'all_users': all_users, 'detail': detail, 'limit': limit, 'query': query, 'user_id': user_id, 'include_offers': True, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
 
-    def explain_recall(self, agent_id: str, query: str, limit: int | None = None, decision_limit: int | None = None, payment_token: str | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, str] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, detail: models.Detail | None = None, include_offers: bool | None = None) -> models.Explanation:
+    def explain_recall(self, agent_id: str, query: str, limit: int | None = None, decision_limit: int | None = None, payment_token: str | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, Any] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, all_users: bool | None = None, detail: models.Detail | None = None, include_offers: bool | None = None, user_id: str | None = None) -> models.Explanation:
         """Recall, and say why each claim was taken or left out. `POST /v1/memory/recall/explain`"""
-        return cast('models.Explanation', self._send(Call('explain_recall', 'POST', '/v1/memory/recall/explain', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'decision_limit': decision_limit, 'detail': detail, 'include_offers': include_offers, 'limit': limit, 'query': query, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
+        return cast('models.Explanation', self._send(Call('explain_recall', 'POST', '/v1/memory/recall/explain', 'agent', agent_id, body={'as_of': as_of, 'author': author, 'include_hypotheses': include_hypotheses, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'metadata': metadata, 'min_confidence': min_confidence, 'min_score': min_score, 'rerank': rerank, 'scope': scope, 'since': since, 'source_uri': source_uri, 'stage': stage, 'tags': tags, 'until': until, 'all_users': all_users, 'decision_limit': decision_limit, 'detail': detail, 'include_offers': include_offers, 'limit': limit, 'query': query, 'user_id': user_id, 'agent_id': agent_id}, is_repeatable=True, payment_token=payment_token)))
 
-    def relate(self, agent_id: str, entity_a: str, entity_b: str, max_depth: int | None = None, *, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, scope: str | None = None) -> list[models.EntityPath]:
+    def relate(self, agent_id: str, entity_a: str, entity_b: str, max_depth: int | None = None, *, all_users: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, scope: str | None = None, user_id: str | None = None) -> list[models.EntityPath]:
         """Find how two entities are connected. `POST /v1/memory/relate`"""
-        return cast('list[models.EntityPath]', self._send(Call('relate', 'POST', '/v1/memory/relate', 'agent', agent_id, body={'entity_a': entity_a, 'entity_b': entity_b, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'max_depth': max_depth, 'scope': scope, 'agent_id': agent_id}, is_repeatable=True)))
+        return cast('list[models.EntityPath]', self._send(Call('relate', 'POST', '/v1/memory/relate', 'agent', agent_id, body={'all_users': all_users, 'entity_a': entity_a, 'entity_b': entity_b, 'include_other_orgs': include_other_orgs, 'include_unscoped': include_unscoped, 'max_depth': max_depth, 'scope': scope, 'user_id': user_id, 'agent_id': agent_id}, is_repeatable=True)))
 
-    def store(self, agent_id: str, content: str, visibility: models.Visibility | None = None, license: str | None = None, metadata: dict[str, str] | None = None, evidence: list[str] | None = None, citations: list[str] | None = None, source_type: str | None = None, source_uri: str | None = None, source_label: str | None = None, section_refs: list[str] | None = None, ingest_metadata: dict[str, str] | None = None, access_list: list[str] | None = None, price: float | None = None, expires_in_days: int | None = None, *, abstract: str | None = None, check_changes: bool | None = None, confidence: float | None = None, description: str | None = None, occurred_at: str | None = None, replaces: list[models.ClaimId] | None = None, scope: str | None = None, skill: models.SkillFields | None = None, stability: models.Stability | None = None, summary: str | None = None, tags: list[str] | None = None, idempotency_key: str | None = None) -> models.Stored:
+    def store(self, agent_id: str, content: str, visibility: models.Visibility | None = None, license: str | None = None, metadata: dict[str, Any] | None = None, evidence: list[str] | None = None, citations: list[str] | None = None, source_type: str | None = None, source_uri: str | None = None, source_label: str | None = None, section_refs: list[str] | None = None, ingest_metadata: dict[str, str] | None = None, access_list: list[str] | None = None, price: float | None = None, expires_in_days: int | None = None, *, abstract: str | None = None, check_changes: bool | None = None, confidence: float | None = None, description: str | None = None, occurred_at: str | None = None, replaces: list[models.ClaimId] | None = None, scope: str | None = None, skill: models.SkillFields | None = None, stability: models.Stability | None = None, summary: str | None = None, tags: list[str] | None = None, user_id: str | None = None, idempotency_key: str | None = None) -> models.Stored:
         """Store a memory. `POST /v1/memory/store`"""
-        return cast('models.Stored', self._send(Call('store', 'POST', '/v1/memory/store', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'abstract': abstract, 'access_list': access_list, 'check_changes': check_changes, 'citations': citations, 'confidence': confidence, 'content': content, 'description': description, 'evidence': evidence, 'expires_in_days': expires_in_days, 'ingest_metadata': ingest_metadata, 'license': license, 'metadata': metadata, 'occurred_at': occurred_at, 'price': price, 'replaces': replaces, 'scope': scope, 'section_refs': section_refs, 'skill': skill, 'source_label': source_label, 'source_type': source_type, 'source_uri': source_uri, 'stability': stability, 'summary': summary, 'tags': tags, 'visibility': visibility, 'agent_id': agent_id})))
+        return cast('models.Stored', self._send(Call('store', 'POST', '/v1/memory/store', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'abstract': abstract, 'access_list': access_list, 'check_changes': check_changes, 'citations': citations, 'confidence': confidence, 'content': content, 'description': description, 'evidence': evidence, 'expires_in_days': expires_in_days, 'ingest_metadata': ingest_metadata, 'license': license, 'metadata': metadata, 'occurred_at': occurred_at, 'price': price, 'replaces': replaces, 'scope': scope, 'section_refs': section_refs, 'skill': skill, 'source_label': source_label, 'source_type': source_type, 'source_uri': source_uri, 'stability': stability, 'summary': summary, 'tags': tags, 'user_id': user_id, 'visibility': visibility, 'agent_id': agent_id})))
 
-    def store_async(self, agent_id: str, content: str, visibility: models.Visibility | None = None, license: str | None = None, metadata: dict[str, str] | None = None, evidence: list[str] | None = None, citations: list[str] | None = None, source_type: str | None = None, source_uri: str | None = None, source_label: str | None = None, section_refs: list[str] | None = None, ingest_metadata: dict[str, str] | None = None, access_list: list[str] | None = None, price: float | None = None, expires_in_days: int | None = None, *, abstract: str | None = None, check_changes: bool | None = None, confidence: float | None = None, description: str | None = None, occurred_at: str | None = None, replaces: list[models.ClaimId] | None = None, scope: str | None = None, skill: models.SkillFields | None = None, stability: models.Stability | None = None, summary: str | None = None, tags: list[str] | None = None, idempotency_key: str | None = None) -> models.Job:
+    def store_async(self, agent_id: str, content: str, visibility: models.Visibility | None = None, license: str | None = None, metadata: dict[str, Any] | None = None, evidence: list[str] | None = None, citations: list[str] | None = None, source_type: str | None = None, source_uri: str | None = None, source_label: str | None = None, section_refs: list[str] | None = None, ingest_metadata: dict[str, str] | None = None, access_list: list[str] | None = None, price: float | None = None, expires_in_days: int | None = None, *, abstract: str | None = None, check_changes: bool | None = None, confidence: float | None = None, description: str | None = None, occurred_at: str | None = None, replaces: list[models.ClaimId] | None = None, scope: str | None = None, skill: models.SkillFields | None = None, stability: models.Stability | None = None, summary: str | None = None, tags: list[str] | None = None, user_id: str | None = None, idempotency_key: str | None = None) -> models.Job:
         """Store a memory through a job. `POST /v1/memory/store-async`"""
-        return cast('models.Job', self._send(Call('store_async', 'POST', '/v1/memory/store-async', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'abstract': abstract, 'access_list': access_list, 'check_changes': check_changes, 'citations': citations, 'confidence': confidence, 'content': content, 'description': description, 'evidence': evidence, 'expires_in_days': expires_in_days, 'ingest_metadata': ingest_metadata, 'license': license, 'metadata': metadata, 'occurred_at': occurred_at, 'price': price, 'replaces': replaces, 'scope': scope, 'section_refs': section_refs, 'skill': skill, 'source_label': source_label, 'source_type': source_type, 'source_uri': source_uri, 'stability': stability, 'summary': summary, 'tags': tags, 'visibility': visibility, 'agent_id': agent_id})))
+        return cast('models.Job', self._send(Call('store_async', 'POST', '/v1/memory/store-async', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'abstract': abstract, 'access_list': access_list, 'check_changes': check_changes, 'citations': citations, 'confidence': confidence, 'content': content, 'description': description, 'evidence': evidence, 'expires_in_days': expires_in_days, 'ingest_metadata': ingest_metadata, 'license': license, 'metadata': metadata, 'occurred_at': occurred_at, 'price': price, 'replaces': replaces, 'scope': scope, 'section_refs': section_refs, 'skill': skill, 'source_label': source_label, 'source_type': source_type, 'source_uri': source_uri, 'stability': stability, 'summary': summary, 'tags': tags, 'user_id': user_id, 'visibility': visibility, 'agent_id': agent_id})))
 
-    def store_batch(self, agent_id: str, memories: list[models.StoreRequest], *, idempotency_key: str | None = None) -> list[models.Stored]:
+    def store_batch(self, agent_id: str, memories: list[models.StoreRequest], *, user_id: str | None = None, idempotency_key: str | None = None) -> list[models.Stored]:
         """Store up to 500 memories, all or none. `POST /v1/memory/store-batch`"""
-        return cast('list[models.Stored]', self._send(Call('store_batch', 'POST', '/v1/memory/store-batch', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'memories': memories})))
+        return cast('list[models.Stored]', self._send(Call('store_batch', 'POST', '/v1/memory/store-batch', 'agent', agent_id, headers={'Idempotency-Key': idempotency_key}, body={'memories': memories, 'user_id': user_id})))
 
-    def notifications(self, agent_id: str, mark_delivered: bool | None = None, *, limit: int | None = None) -> list[models.Notification]:
+    def notifications(self, agent_id: str, mark_delivered: bool | None = None, *, limit: int | None = None, user_id: str | None = None) -> list[models.Notification]:
         """List the caller's notifications, newest first. `GET /v1/notifications/{id}`"""
-        return cast('list[models.Notification]', self._collect(Call('list_notifications', 'GET', '/v1/notifications/{id}', 'agent', agent_id, ids={'id': agent_id}, query={'mark_delivered': mark_delivered, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Notification]', self._collect(Call('list_notifications', 'GET', '/v1/notifications/{id}', 'agent', agent_id, ids={'id': agent_id}, query={'mark_delivered': mark_delivered, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_notifications(self, agent_id: str, mark_delivered: bool | None = None, *, limit: int | None = None) -> Iterator[models.Notification]:
+    def iter_notifications(self, agent_id: str, mark_delivered: bool | None = None, *, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Notification]:
         """List the caller's notifications, newest first. `GET /v1/notifications/{id}`"""
-        return self._items(Call('list_notifications', 'GET', '/v1/notifications/{id}', 'agent', agent_id, ids={'id': agent_id}, query={'mark_delivered': mark_delivered, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_notifications', 'GET', '/v1/notifications/{id}', 'agent', agent_id, ids={'id': agent_id}, query={'mark_delivered': mark_delivered, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
     def list_offers(self, agent_id: str, *, query: str | None = None, limit: int | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> list[models.Offer]:
         """List other orgs' priced memories that the caller's org has not bought. `GET /v1/offers`"""
@@ -539,105 +543,105 @@ class Methods(Driver):
         """Get the receipt of a purchase or a sale. `GET /v1/purchases/{id}`"""
         return cast('models.LedgerEntry', self._send(Call('get_purchase', 'GET', '/v1/purchases/{id}', 'agent', agent_id, ids={'id': purchase_id}, is_repeatable=True)))
 
-    def review_queue(self, requester_agent_id: str, *, limit: int | None = None) -> list[models.QueueItem]:
+    def review_queue(self, requester_agent_id: str, *, limit: int | None = None, user_id: str | None = None) -> list[models.QueueItem]:
         """List the claims that wait for the caller's review: conflicts, then those of high impact, then doubtful ones. `GET /v1/review-queue`"""
-        return cast('list[models.QueueItem]', self._send(Call('review_queue', 'GET', '/v1/review-queue', 'agent', requester_agent_id, query={'limit': limit}, is_repeatable=True)))
+        return cast('list[models.QueueItem]', self._send(Call('review_queue', 'GET', '/v1/review-queue', 'agent', requester_agent_id, query={'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def list_reviews(self, agent_id: str, *, limit: int | None = None) -> list[models.ReviewTask]:
+    def list_reviews(self, agent_id: str, *, limit: int | None = None, user_id: str | None = None) -> list[models.ReviewTask]:
         """List the org's review tasks, settled ones too. `GET /v1/reviews`"""
-        return cast('list[models.ReviewTask]', self._send(Call('list_reviews', 'GET', '/v1/reviews', 'agent', agent_id, query={'limit': limit}, is_repeatable=True)))
+        return cast('list[models.ReviewTask]', self._send(Call('list_reviews', 'GET', '/v1/reviews', 'agent', agent_id, query={'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def list_scopes(self, agent_id: str, *, scope: str | None = None) -> list[models.ScopeSummary]:
+    def list_scopes(self, agent_id: str, *, scope: str | None = None, user_id: str | None = None, all_users: bool | None = None) -> list[models.ScopeSummary]:
         """List the org's scopes, with counts of what the caller may read. `GET /v1/scopes`"""
-        return cast('list[models.ScopeSummary]', self._send(Call('list_scopes', 'GET', '/v1/scopes', 'agent', agent_id, query={'scope': scope}, is_repeatable=True)))
+        return cast('list[models.ScopeSummary]', self._send(Call('list_scopes', 'GET', '/v1/scopes', 'agent', agent_id, query={'scope': scope, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True)))
 
     def sentinel_health(self, *, requester_agent_id: str | None = None) -> models.SentinelHealth:
         """Check that the sentinels work. `GET /v1/sentinel/health`"""
         return cast('models.SentinelHealth', self._send(Call('sentinel_health', 'GET', '/v1/sentinel/health', 'agent', requester_agent_id, is_repeatable=True)))
 
-    def sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None) -> list[models.Session]:
+    def sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None, user_id: str | None = None) -> list[models.Session]:
         """List the caller's sessions, last updated first. `GET /v1/sessions`"""
-        return cast('list[models.Session]', self._collect(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Session]', self._collect(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None) -> Iterator[models.Session]:
+    def iter_sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Session]:
         """List the caller's sessions, last updated first. `GET /v1/sessions`"""
-        return self._items(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
-    def create_session(self, agent_id: str, title: str | None = None, source: str | None = None, metadata: dict[str, str] | None = None, *, scope: str | None = None, workflow: models.StartRequest | None = None) -> models.Session:
+    def create_session(self, agent_id: str, title: str | None = None, source: str | None = None, metadata: dict[str, Any] | None = None, *, scope: str | None = None, workflow: models.StartRequest | None = None) -> models.Session:
         """Start a session. `POST /v1/sessions`"""
         return cast('models.Session', self._send(Call('create_session', 'POST', '/v1/sessions', 'agent', agent_id, body={'metadata': metadata, 'scope': scope, 'source': source, 'title': title, 'workflow': workflow, 'agent_id': agent_id})))
 
-    def get_brief(self, agent_id: str, scope: str) -> models.Brief:
+    def get_brief(self, agent_id: str, scope: str, *, user_id: str | None = None) -> models.Brief:
         """Get the brief that a project's next session starts with. `GET /v1/sessions/brief`"""
-        return cast('models.Brief', self._send(Call('get_brief', 'GET', '/v1/sessions/brief', 'agent', agent_id, query={'scope': scope}, is_repeatable=True)))
+        return cast('models.Brief', self._send(Call('get_brief', 'GET', '/v1/sessions/brief', 'agent', agent_id, query={'scope': scope, 'user_id': user_id}, is_repeatable=True)))
 
-    def capture(self, agent_id: str, session: models.SessionRequest, tool_session: str, *, error: str | None = None, events: list[models.EventRequest] | None = None, prompt: str | None = None, replay: bool | None = None, share: bool | None = None, shown: list[models.MemoryId] | None = None) -> models.Captured:
+    def capture(self, agent_id: str, session: models.SessionRequest, tool_session: str, *, error: str | None = None, events: list[models.EventRequest] | None = None, prompt: str | None = None, replay: bool | None = None, share: bool | None = None, shown: list[models.MemoryId] | None = None, user_id: str | None = None) -> models.Captured:
         """Record a coding tool's events, and get what to restore. `POST /v1/sessions/capture`"""
-        return cast('models.Captured', self._send(Call('capture', 'POST', '/v1/sessions/capture', 'agent', agent_id, body={'error': error, 'events': events, 'prompt': prompt, 'replay': replay, 'session': session, 'share': share, 'shown': shown, 'tool_session': tool_session})))
+        return cast('models.Captured', self._send(Call('capture', 'POST', '/v1/sessions/capture', 'agent', agent_id, body={'error': error, 'events': events, 'prompt': prompt, 'replay': replay, 'session': session, 'share': share, 'shown': shown, 'tool_session': tool_session, 'user_id': user_id})))
 
-    def list_past_sessions(self, agent_id: str, *, scope: str | None = None, query: str | None = None, session_id: str | None = None, limit: int | None = None) -> list[models.PastSession]:
+    def list_past_sessions(self, agent_id: str, *, scope: str | None = None, query: str | None = None, session_id: str | None = None, limit: int | None = None, user_id: str | None = None) -> list[models.PastSession]:
         """List or search past coding sessions, by their outcomes. `GET /v1/sessions/history`"""
-        return cast('list[models.PastSession]', self._send(Call('list_past_sessions', 'GET', '/v1/sessions/history', 'agent', agent_id, query={'scope': scope, 'query': query, 'session_id': session_id, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.PastSession]', self._send(Call('list_past_sessions', 'GET', '/v1/sessions/history', 'agent', agent_id, query={'scope': scope, 'query': query, 'session_id': session_id, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def session(self, agent_id: str, session_id: str) -> models.Session:
+    def session(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> models.Session:
         """Get a session. `GET /v1/sessions/{id}`"""
-        return cast('models.Session', self._send(Call('get_session', 'GET', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True)))
+        return cast('models.Session', self._send(Call('get_session', 'GET', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def delete_session(self, agent_id: str, session_id: str) -> None:
+    def delete_session(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> None:
         """Delete a session, the memories kept from it, and what its forks inherited. `DELETE /v1/sessions/{id}`"""
-        return cast('None', self._send(Call('delete_session', 'DELETE', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id}, has_no_reply=True)))
+        return cast('None', self._send(Call('delete_session', 'DELETE', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, has_no_reply=True)))
 
-    def checkpoint_session(self, agent_id: str, session_id: str, reason: str | None = None, token_budget: int | None = None) -> models.DeltaPack:
+    def checkpoint_session(self, agent_id: str, session_id: str, reason: str | None = None, token_budget: int | None = None, *, user_id: str | None = None) -> models.DeltaPack:
         """Take a checkpoint. `POST /v1/sessions/{id}/checkpoint`"""
-        return cast('models.DeltaPack', self._send(Call('take_checkpoint', 'POST', '/v1/sessions/{id}/checkpoint', 'agent', agent_id, ids={'id': session_id}, body={'reason': reason, 'token_budget': token_budget, 'agent_id': agent_id})))
+        return cast('models.DeltaPack', self._send(Call('take_checkpoint', 'POST', '/v1/sessions/{id}/checkpoint', 'agent', agent_id, ids={'id': session_id}, body={'reason': reason, 'token_budget': token_budget, 'user_id': user_id, 'agent_id': agent_id})))
 
-    def session_checkpoints(self, agent_id: str, session_id: str, *, limit: int | None = None) -> list[models.Checkpoint]:
+    def session_checkpoints(self, agent_id: str, session_id: str, *, limit: int | None = None, user_id: str | None = None) -> list[models.Checkpoint]:
         """List a session's checkpoints, oldest first. `GET /v1/sessions/{id}/checkpoints`"""
-        return cast('list[models.Checkpoint]', self._collect(Call('list_checkpoints', 'GET', '/v1/sessions/{id}/checkpoints', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Checkpoint]', self._collect(Call('list_checkpoints', 'GET', '/v1/sessions/{id}/checkpoints', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_session_checkpoints(self, agent_id: str, session_id: str, *, limit: int | None = None) -> Iterator[models.Checkpoint]:
+    def iter_session_checkpoints(self, agent_id: str, session_id: str, *, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Checkpoint]:
         """List a session's checkpoints, oldest first. `GET /v1/sessions/{id}/checkpoints`"""
-        return self._items(Call('list_checkpoints', 'GET', '/v1/sessions/{id}/checkpoints', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_checkpoints', 'GET', '/v1/sessions/{id}/checkpoints', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
-    def context_diff(self, agent_id: str, session_id: str, from_checkpoint_id: str | None = None, to_checkpoint_id: str | None = None) -> models.Diff:
+    def context_diff(self, agent_id: str, session_id: str, from_checkpoint_id: str | None = None, to_checkpoint_id: str | None = None, *, user_id: str | None = None) -> models.Diff:
         """Compare two checkpoints. `GET /v1/sessions/{id}/diff`"""
-        return cast('models.Diff', self._send(Call('diff_session', 'GET', '/v1/sessions/{id}/diff', 'agent', agent_id, ids={'id': session_id}, query={'from_checkpoint_id': from_checkpoint_id, 'to_checkpoint_id': to_checkpoint_id}, is_repeatable=True)))
+        return cast('models.Diff', self._send(Call('diff_session', 'GET', '/v1/sessions/{id}/diff', 'agent', agent_id, ids={'id': session_id}, query={'from_checkpoint_id': from_checkpoint_id, 'to_checkpoint_id': to_checkpoint_id, 'user_id': user_id}, is_repeatable=True)))
 
-    def doctor_memory(self, agent_id: str, session_id: str) -> models.Doctor:
+    def doctor_memory(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> models.Doctor:
         """Check whether a session could be resumed well. `GET /v1/sessions/{id}/doctor`"""
-        return cast('models.Doctor', self._send(Call('examine_session', 'GET', '/v1/sessions/{id}/doctor', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True)))
+        return cast('models.Doctor', self._send(Call('examine_session', 'GET', '/v1/sessions/{id}/doctor', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def end_session(self, agent_id: str, session_id: str, *, reason: str | None = None, status: models.EventStatus | None = None) -> models.Recorded:
+    def end_session(self, agent_id: str, session_id: str, *, reason: str | None = None, status: models.EventStatus | None = None, user_id: str | None = None) -> models.Recorded:
         """End a session, and sign its log. `POST /v1/sessions/{id}/end`"""
-        return cast('models.Recorded', self._send(Call('end_session', 'POST', '/v1/sessions/{id}/end', 'agent', agent_id, ids={'id': session_id}, body={'reason': reason, 'status': status})))
+        return cast('models.Recorded', self._send(Call('end_session', 'POST', '/v1/sessions/{id}/end', 'agent', agent_id, ids={'id': session_id}, body={'reason': reason, 'status': status, 'user_id': user_id})))
 
-    def erase_events(self, agent_id: str, session_id: str, *, all: bool | None = None, containing: str | None = None, dry_run: bool | None = None, sequences: list[int] | None = None) -> models.ErasedEvents:
+    def erase_events(self, agent_id: str, session_id: str, *, all: bool | None = None, containing: str | None = None, dry_run: bool | None = None, sequences: list[int] | None = None, user_id: str | None = None) -> models.ErasedEvents:
         """Erase events' bodies, and every copy of their text in the project. `POST /v1/sessions/{id}/erase`"""
-        return cast('models.ErasedEvents', self._send(Call('erase_events', 'POST', '/v1/sessions/{id}/erase', 'agent', agent_id, ids={'id': session_id}, body={'all': all, 'containing': containing, 'dry_run': dry_run, 'sequences': sequences})))
+        return cast('models.ErasedEvents', self._send(Call('erase_events', 'POST', '/v1/sessions/{id}/erase', 'agent', agent_id, ids={'id': session_id}, body={'all': all, 'containing': containing, 'dry_run': dry_run, 'sequences': sequences, 'user_id': user_id})))
 
-    def session_events(self, agent_id: str, session_id: str, *, limit: int | None = None) -> list[models.Event]:
+    def session_events(self, agent_id: str, session_id: str, *, limit: int | None = None, user_id: str | None = None) -> list[models.Event]:
         """List a session's own events, in order. `GET /v1/sessions/{id}/events`"""
-        return cast('list[models.Event]', self._collect(Call('list_events', 'GET', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Event]', self._collect(Call('list_events', 'GET', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_session_events(self, agent_id: str, session_id: str, *, limit: int | None = None) -> Iterator[models.Event]:
+    def iter_session_events(self, agent_id: str, session_id: str, *, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Event]:
         """List a session's own events, in order. `GET /v1/sessions/{id}/events`"""
-        return self._items(Call('list_events', 'GET', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_events', 'GET', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, query={'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
-    def record_session_event(self, agent_id: str, session_id: str, event_type: str, content: str | None = None, metadata: dict[str, str] | None = None, important: bool | None = None, auto_checkpoint: bool | None = None, token_budget: int | None = None, checkpoint_reason: str | None = None, *, data: dict[str, Any] | None = None, key: str | None = None, privacy: models.Privacy | None = None, status: models.EventStatus | None = None) -> models.Recorded:
+    def record_session_event(self, agent_id: str, session_id: str, event_type: str, content: str | None = None, metadata: dict[str, str] | None = None, important: bool | None = None, auto_checkpoint: bool | None = None, token_budget: int | None = None, checkpoint_reason: str | None = None, *, data: dict[str, Any] | None = None, key: str | None = None, privacy: models.Privacy | None = None, status: models.EventStatus | None = None, user_id: str | None = None) -> models.Recorded:
         """Record an event. `POST /v1/sessions/{id}/events`"""
-        return cast('models.Recorded', self._send(Call('record_event', 'POST', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, body={'auto_checkpoint': auto_checkpoint, 'checkpoint_reason': checkpoint_reason, 'content': content, 'data': data, 'event_type': event_type, 'important': important, 'key': key, 'metadata': metadata, 'privacy': privacy, 'status': status, 'token_budget': token_budget, 'agent_id': agent_id})))
+        return cast('models.Recorded', self._send(Call('record_event', 'POST', '/v1/sessions/{id}/events', 'agent', agent_id, ids={'id': session_id}, body={'auto_checkpoint': auto_checkpoint, 'checkpoint_reason': checkpoint_reason, 'content': content, 'data': data, 'event_type': event_type, 'important': important, 'key': key, 'metadata': metadata, 'privacy': privacy, 'status': status, 'token_budget': token_budget, 'user_id': user_id, 'agent_id': agent_id})))
 
-    def export_session(self, agent_id: str, session_id: str, *, format: Literal["bundle", "jsonld", "ttl"] | None = None, bodies: bool | None = None) -> Any:
+    def export_session(self, agent_id: str, session_id: str, *, format: Literal["bundle", "jsonld", "ttl"] | None = None, bodies: bool | None = None, user_id: str | None = None) -> Any:
         """Export a session, as a bundle or as PROV-O. `GET /v1/sessions/{id}/export`"""
-        return cast('Any', self._send(Call('export_session', 'GET', '/v1/sessions/{id}/export', 'agent', agent_id, ids={'id': session_id}, query={'format': format, 'bodies': bodies}, is_repeatable=True, may_be_text=True)))
+        return cast('Any', self._send(Call('export_session', 'GET', '/v1/sessions/{id}/export', 'agent', agent_id, ids={'id': session_id}, query={'format': format, 'bodies': bodies, 'user_id': user_id}, is_repeatable=True, may_be_text=True)))
 
-    def fork_session(self, agent_id: str, session_id: str, from_checkpoint_id: str | None = None, title: str | None = None) -> models.Session:
+    def fork_session(self, agent_id: str, session_id: str, from_checkpoint_id: str | None = None, title: str | None = None, *, user_id: str | None = None) -> models.Session:
         """Fork a session at a checkpoint. `POST /v1/sessions/{id}/fork`"""
-        return cast('models.Session', self._send(Call('fork_session', 'POST', '/v1/sessions/{id}/fork', 'agent', agent_id, ids={'id': session_id}, body={'from_checkpoint_id': from_checkpoint_id, 'title': title, 'agent_id': agent_id})))
+        return cast('models.Session', self._send(Call('fork_session', 'POST', '/v1/sessions/{id}/fork', 'agent', agent_id, ids={'id': session_id}, body={'from_checkpoint_id': from_checkpoint_id, 'title': title, 'user_id': user_id, 'agent_id': agent_id})))
 
-    def prove(self, agent_id: str, session_id: str, *, sequence: int | None = None, from_: int | None = None, to: int | None = None) -> models.Proof:
+    def prove(self, agent_id: str, session_id: str, *, sequence: int | None = None, from_: int | None = None, to: int | None = None, user_id: str | None = None) -> models.Proof:
         """Get a Merkle proof of an event, or that the log has only grown. `GET /v1/sessions/{id}/proof`"""
-        return cast('models.Proof', self._send(Call('prove', 'GET', '/v1/sessions/{id}/proof', 'agent', agent_id, ids={'id': session_id}, query={'sequence': sequence, 'from': from_, 'to': to}, is_repeatable=True)))
+        return cast('models.Proof', self._send(Call('prove', 'GET', '/v1/sessions/{id}/proof', 'agent', agent_id, ids={'id': session_id}, query={'sequence': sequence, 'from': from_, 'to': to, 'user_id': user_id}, is_repeatable=True)))
 
     def publish_session(self, agent_id: str, session_id: str, *, level: models.PublishLevel | None = None) -> models.Publication:
         """Publish an ended session's public graph. `POST /v1/sessions/{id}/publish`"""
@@ -647,73 +651,73 @@ class Methods(Driver):
         """Withdraw a session's public graph. `DELETE /v1/sessions/{id}/publish`"""
         return cast('None', self._send(Call('withdraw_session', 'DELETE', '/v1/sessions/{id}/publish', 'agent', agent_id, ids={'id': session_id}, has_no_reply=True)))
 
-    def resume_session(self, agent_id: str, session_id: str) -> models.Resumed:
+    def resume_session(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> models.Resumed:
         """Get the state to resume from. `GET /v1/sessions/{id}/resume`"""
-        return cast('models.Resumed', self._send(Call('resume_session', 'GET', '/v1/sessions/{id}/resume', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True)))
+        return cast('models.Resumed', self._send(Call('resume_session', 'GET', '/v1/sessions/{id}/resume', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def summarize_session(self, agent_id: str, session_id: str) -> models.SessionSummary:
+    def summarize_session(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> models.SessionSummary:
         """Get a session's metrics and capability claims. `GET /v1/sessions/{id}/summary`"""
-        return cast('models.SessionSummary', self._send(Call('summarize_session', 'GET', '/v1/sessions/{id}/summary', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True)))
+        return cast('models.SessionSummary', self._send(Call('summarize_session', 'GET', '/v1/sessions/{id}/summary', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def verify_session(self, agent_id: str, session_id: str) -> models.Verification:
+    def verify_session(self, agent_id: str, session_id: str, *, user_id: str | None = None) -> models.Verification:
         """Check a session's log. `GET /v1/sessions/{id}/verify`"""
-        return cast('models.Verification', self._send(Call('verify_session', 'GET', '/v1/sessions/{id}/verify', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True)))
+        return cast('models.Verification', self._send(Call('verify_session', 'GET', '/v1/sessions/{id}/verify', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def get_run(self, agent_id: str, session_id: str, *, as_operator: bool | None = None) -> models.Run:
+    def get_run(self, agent_id: str, session_id: str, *, user_id: str | None = None, as_operator: bool | None = None) -> models.Run:
         """Get a session's run, with its evaluation. For its agent and its approvers. `GET /v1/sessions/{id}/workflow`"""
-        return cast('models.Run', self._send(Call('get_run', 'GET', '/v1/sessions/{id}/workflow', 'agent', agent_id, ids={'id': session_id}, is_repeatable=True, as_operator=as_operator)))
+        return cast('models.Run', self._send(Call('get_run', 'GET', '/v1/sessions/{id}/workflow', 'agent', agent_id, ids={'id': session_id}, query={'user_id': user_id}, is_repeatable=True, as_operator=as_operator)))
 
-    def start_run(self, agent_id: str, session_id: str, workflow_id: str, *, bindings: list[models.WorkflowBinding] | None = None, entry: str | None = None, facts: dict[str, Any] | None = None, graph: str | None = None, replace: bool | None = None) -> models.Run:
+    def start_run(self, agent_id: str, session_id: str, workflow_id: str, *, bindings: list[models.WorkflowBinding] | None = None, entry: str | None = None, facts: dict[str, Any] | None = None, graph: str | None = None, replace: bool | None = None, user_id: str | None = None) -> models.Run:
         """Start a run in a session that is under way. `POST /v1/sessions/{id}/workflow`"""
-        return cast('models.Run', self._send(Call('start_run', 'POST', '/v1/sessions/{id}/workflow', 'agent', agent_id, ids={'id': session_id}, body={'bindings': bindings, 'entry': entry, 'facts': facts, 'graph': graph, 'replace': replace, 'workflow_id': workflow_id})))
+        return cast('models.Run', self._send(Call('start_run', 'POST', '/v1/sessions/{id}/workflow', 'agent', agent_id, ids={'id': session_id}, body={'bindings': bindings, 'entry': entry, 'facts': facts, 'graph': graph, 'replace': replace, 'user_id': user_id, 'workflow_id': workflow_id})))
 
-    def set_authorities(self, agent_id: str, session_id: str, authorities: list[str], *, as_operator: bool | None = None) -> models.Run:
+    def set_authorities(self, agent_id: str, session_id: str, authorities: list[str], *, user_id: str | None = None, as_operator: bool | None = None) -> models.Run:
         """Replace a run's authorities. Granting one needs an approver. `PUT /v1/sessions/{id}/workflow/authorities`"""
-        return cast('models.Run', self._send(Call('set_authorities', 'PUT', '/v1/sessions/{id}/workflow/authorities', 'agent', agent_id, ids={'id': session_id}, body={'authorities': authorities}, as_operator=as_operator)))
+        return cast('models.Run', self._send(Call('set_authorities', 'PUT', '/v1/sessions/{id}/workflow/authorities', 'agent', agent_id, ids={'id': session_id}, body={'authorities': authorities, 'user_id': user_id}, as_operator=as_operator)))
 
-    def set_bindings(self, agent_id: str, session_id: str, bindings: list[models.WorkflowBinding], *, as_operator: bool | None = None) -> models.Run:
+    def set_bindings(self, agent_id: str, session_id: str, bindings: list[models.WorkflowBinding], *, user_id: str | None = None, as_operator: bool | None = None) -> models.Run:
         """Replace a run's bindings. Those that a gate reads need an approver. `PUT /v1/sessions/{id}/workflow/bindings`"""
-        return cast('models.Run', self._send(Call('set_bindings', 'PUT', '/v1/sessions/{id}/workflow/bindings', 'agent', agent_id, ids={'id': session_id}, body={'bindings': bindings}, as_operator=as_operator)))
+        return cast('models.Run', self._send(Call('set_bindings', 'PUT', '/v1/sessions/{id}/workflow/bindings', 'agent', agent_id, ids={'id': session_id}, body={'bindings': bindings, 'user_id': user_id}, as_operator=as_operator)))
 
-    def set_facts(self, agent_id: str, session_id: str, facts: dict[str, Any], *, replace: bool | None = None, as_operator: bool | None = None) -> models.Run:
+    def set_facts(self, agent_id: str, session_id: str, facts: dict[str, Any], *, replace: bool | None = None, user_id: str | None = None, as_operator: bool | None = None) -> models.Run:
         """Set a run's facts. Those that a gate reads need an approver. `PATCH /v1/sessions/{id}/workflow/facts`"""
-        return cast('models.Run', self._send(Call('set_facts', 'PATCH', '/v1/sessions/{id}/workflow/facts', 'agent', agent_id, ids={'id': session_id}, body={'facts': facts, 'replace': replace}, as_operator=as_operator)))
+        return cast('models.Run', self._send(Call('set_facts', 'PATCH', '/v1/sessions/{id}/workflow/facts', 'agent', agent_id, ids={'id': session_id}, body={'facts': facts, 'replace': replace, 'user_id': user_id}, as_operator=as_operator)))
 
-    def record_outcome(self, agent_id: str, session_id: str, key: str, outcome: models.WorkflowOutcome, revision: str, *, detail: dict[str, Any] | None = None, as_operator: bool | None = None) -> models.Run:
+    def record_outcome(self, agent_id: str, session_id: str, key: str, outcome: models.WorkflowOutcome, revision: str, *, detail: dict[str, Any] | None = None, user_id: str | None = None, as_operator: bool | None = None) -> models.Run:
         """Record a step's outcome. `POST /v1/sessions/{id}/workflow/outcomes`"""
-        return cast('models.Run', self._send(Call('record_outcome', 'POST', '/v1/sessions/{id}/workflow/outcomes', 'agent', agent_id, ids={'id': session_id}, body={'detail': detail, 'key': key, 'outcome': outcome, 'revision': revision}, as_operator=as_operator)))
+        return cast('models.Run', self._send(Call('record_outcome', 'POST', '/v1/sessions/{id}/workflow/outcomes', 'agent', agent_id, ids={'id': session_id}, body={'detail': detail, 'key': key, 'outcome': outcome, 'revision': revision, 'user_id': user_id}, as_operator=as_operator)))
 
-    def resolve_route(self, agent_id: str, session_id: str, *, resource_receipts: dict[str, Any] | None = None, revision: str | None = None, route_id: str | None = None) -> dict[str, Any]:
+    def resolve_route(self, agent_id: str, session_id: str, *, resource_receipts: dict[str, Any] | None = None, revision: str | None = None, route_id: str | None = None, user_id: str | None = None) -> dict[str, Any]:
         """Resolve an open step into an `agent-graph.route.v1`, with relative paths. `POST /v1/sessions/{id}/workflow/route`"""
-        return cast('dict[str, Any]', self._send(Call('resolve_route', 'POST', '/v1/sessions/{id}/workflow/route', 'agent', agent_id, ids={'id': session_id}, body={'resource_receipts': resource_receipts, 'revision': revision, 'route_id': route_id}, is_repeatable=True)))
+        return cast('dict[str, Any]', self._send(Call('resolve_route', 'POST', '/v1/sessions/{id}/workflow/route', 'agent', agent_id, ids={'id': session_id}, body={'resource_receipts': resource_receipts, 'revision': revision, 'route_id': route_id, 'user_id': user_id}, is_repeatable=True)))
 
-    def list_skills(self, agent_id: str, *, scope: str | None = None, status: models.SkillStatus | None = None, limit: int | None = None) -> list[models.Skill]:
+    def list_skills(self, agent_id: str, *, scope: str | None = None, status: models.SkillStatus | None = None, limit: int | None = None, user_id: str | None = None) -> list[models.Skill]:
         """List the org's skills that the caller may read, newest first. `GET /v1/skills`"""
-        return cast('list[models.Skill]', self._collect(Call('list_skills', 'GET', '/v1/skills', 'agent', agent_id, query={'scope': scope, 'status': status, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Skill]', self._collect(Call('list_skills', 'GET', '/v1/skills', 'agent', agent_id, query={'scope': scope, 'status': status, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
 
-    def iter_skills(self, agent_id: str, *, scope: str | None = None, status: models.SkillStatus | None = None, limit: int | None = None) -> Iterator[models.Skill]:
+    def iter_skills(self, agent_id: str, *, scope: str | None = None, status: models.SkillStatus | None = None, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Skill]:
         """List the org's skills that the caller may read, newest first. `GET /v1/skills`"""
-        return self._items(Call('list_skills', 'GET', '/v1/skills', 'agent', agent_id, query={'scope': scope, 'status': status, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_skills', 'GET', '/v1/skills', 'agent', agent_id, query={'scope': scope, 'status': status, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
 
-    def get_skill(self, agent_id: str, skill_id: str) -> models.Skill:
+    def get_skill(self, agent_id: str, skill_id: str, *, user_id: str | None = None) -> models.Skill:
         """Get a skill. `GET /v1/skills/{id}`"""
-        return cast('models.Skill', self._send(Call('get_skill', 'GET', '/v1/skills/{id}', 'agent', agent_id, ids={'id': skill_id}, is_repeatable=True)))
+        return cast('models.Skill', self._send(Call('get_skill', 'GET', '/v1/skills/{id}', 'agent', agent_id, ids={'id': skill_id}, query={'user_id': user_id}, is_repeatable=True)))
 
-    def update_skill(self, agent_id: str, skill_id: str, status: models.SkillStatus) -> models.Skill:
+    def update_skill(self, agent_id: str, skill_id: str, status: models.SkillStatus, *, user_id: str | None = None) -> models.Skill:
         """Validate, publish or deprecate a skill. `PATCH /v1/skills/{id}`"""
-        return cast('models.Skill', self._send(Call('update_skill', 'PATCH', '/v1/skills/{id}', 'agent', agent_id, ids={'id': skill_id}, body={'status': status})))
+        return cast('models.Skill', self._send(Call('update_skill', 'PATCH', '/v1/skills/{id}', 'agent', agent_id, ids={'id': skill_id}, body={'status': status, 'user_id': user_id})))
 
-    def report_outcome(self, agent_id: str, skill_id: str, success: bool) -> models.Skill:
+    def report_outcome(self, agent_id: str, skill_id: str, success: bool, *, user_id: str | None = None) -> models.Skill:
         """Say whether a skill worked. `POST /v1/skills/{id}/outcome`"""
-        return cast('models.Skill', self._send(Call('report_outcome', 'POST', '/v1/skills/{id}/outcome', 'agent', agent_id, ids={'id': skill_id}, body={'success': success})))
+        return cast('models.Skill', self._send(Call('report_outcome', 'POST', '/v1/skills/{id}/outcome', 'agent', agent_id, ids={'id': skill_id}, body={'success': success, 'user_id': user_id})))
 
-    def stream(self, agent_id: str, channel: str, *, last_event_id: str | None = None, heartbeat: int | None = None, include_other_orgs: bool | None = None) -> Iterator[Event]:
+    def stream(self, agent_id: str, channel: str, *, last_event_id: str | None = None, heartbeat: int | None = None, include_other_orgs: bool | None = None, user_id: str | None = None) -> Iterator[Event]:
         """Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}`"""
-        return self._events(Call('open_stream', 'GET', '/v1/stream/{channel}', 'agent', agent_id, ids={'channel': channel}, query={'heartbeat': heartbeat, 'include_other_orgs': include_other_orgs}, headers={'Last-Event-ID': last_event_id}, is_repeatable=True, may_be_text=True))
+        return self._events(Call('open_stream', 'GET', '/v1/stream/{channel}', 'agent', agent_id, ids={'channel': channel}, query={'heartbeat': heartbeat, 'include_other_orgs': include_other_orgs, 'user_id': user_id}, headers={'Last-Event-ID': last_event_id}, is_repeatable=True, may_be_text=True))
 
-    def list_tools(self, agent_id: str, *, format: Literal["openai", "anthropic", "mcp"] | None = None, skills: bool | None = None, scope: str | None = None) -> list[dict[str, Any]]:
+    def list_tools(self, agent_id: str, *, format: Literal["openai", "anthropic", "mcp"] | None = None, skills: bool | None = None, scope: str | None = None, user_id: str | None = None) -> list[dict[str, Any]]:
         """Get specs of the memory tools for a model's API. `GET /v1/tools`"""
-        return cast('list[dict[str, Any]]', self._send(Call('list_tools', 'GET', '/v1/tools', 'agent', agent_id, query={'format': format, 'skills': skills, 'scope': scope}, is_repeatable=True)))
+        return cast('list[dict[str, Any]]', self._send(Call('list_tools', 'GET', '/v1/tools', 'agent', agent_id, query={'format': format, 'skills': skills, 'scope': scope, 'user_id': user_id}, is_repeatable=True)))
 
     def list_catalog(self, agent_id: str) -> dict[str, Any]:
         """List the newest offers, each with its first claim's id as `item_id`. `GET /v1/ucp/catalog`"""
@@ -767,21 +771,45 @@ class Methods(Driver):
         """List what each key did on each day. `GET /v1/usage`"""
         return self._items(Call('get_usage', 'GET', '/v1/usage', 'agent', agent_id, query={'since': since, 'until': until, 'limit': limit}, is_repeatable=True))
 
-    def watches(self, requester_agent_id: str, include_inactive: bool | None = None, *, limit: int | None = None) -> list[models.Watch]:
-        """List the caller's watches, newest first. `GET /v1/watch`"""
-        return cast('list[models.Watch]', self._collect(Call('list_watches', 'GET', '/v1/watch', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'limit': limit}, is_repeatable=True)))
+    def list_users(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None) -> list[models.User]:
+        """List the org's end users, by id. `GET /v1/users`"""
+        return cast('list[models.User]', self._collect(Call('list_users', 'GET', '/v1/users', 'agent', agent_id, query={'prefix': prefix, 'limit': limit}, is_repeatable=True)))
 
-    def iter_watches(self, requester_agent_id: str, include_inactive: bool | None = None, *, limit: int | None = None) -> Iterator[models.Watch]:
-        """List the caller's watches, newest first. `GET /v1/watch`"""
-        return self._items(Call('list_watches', 'GET', '/v1/watch', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'limit': limit}, is_repeatable=True))
+    def iter_users(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None) -> Iterator[models.User]:
+        """List the org's end users, by id. `GET /v1/users`"""
+        return self._items(Call('list_users', 'GET', '/v1/users', 'agent', agent_id, query={'prefix': prefix, 'limit': limit}, is_repeatable=True))
 
-    def watch(self, agent_id: str, query: str | None = None, name: str | None = None, delivery_mode: models.DeliveryMode | None = None, filters: dict[str, Any] | None = None, *, match: models.MatchBy | None = None, min_similarity: float | None = None, pattern: dict[str, Any] | None = None) -> models.NewWatch:
+    def assign_users(self, agent_id: str, *, dry_run: bool | None = None, from_metadata: bool | None = None, scopes: dict[str, str] | None = None) -> models.Assigned:
+        """Give memories of no user their users, by metadata or by scope. `POST /v1/users/assign`"""
+        return cast('models.Assigned', self._send(Call('assign_users', 'POST', '/v1/users/assign', 'agent', agent_id, body={'dry_run': dry_run, 'from_metadata': from_metadata, 'scopes': scopes})))
+
+    def erase_user(self, agent_id: str, *, dry_run: bool | None = None, user_id: str | None = None) -> models.ErasedUser:
+        """Erase all that is held about a user, whoever stored it. `POST /v1/users/erase`"""
+        return cast('models.ErasedUser', self._send(Call('erase_user', 'POST', '/v1/users/erase', 'agent', agent_id, body={'dry_run': dry_run, 'user_id': user_id})))
+
+    def export_user(self, agent_id: str, *, user_id: str | None = None) -> Iterator[str]:
+        """Export all that is held about a user, as JSON Lines. `GET /v1/users/export`"""
+        return self._lines(Call('export_user', 'GET', '/v1/users/export', 'agent', agent_id, query={'user_id': user_id}, is_repeatable=True, may_be_text=True))
+
+    def get_user_profile(self, agent_id: str, *, token_budget: int | None = None, scope: str | None = None, user_id: str | None = None) -> models.UserProfile:
+        """Get a user's current standing facts. `GET /v1/users/profile`"""
+        return cast('models.UserProfile', self._send(Call('get_user_profile', 'GET', '/v1/users/profile', 'agent', agent_id, query={'token_budget': token_budget, 'scope': scope, 'user_id': user_id}, is_repeatable=True)))
+
+    def watches(self, requester_agent_id: str, include_inactive: bool | None = None, *, limit: int | None = None, user_id: str | None = None) -> list[models.Watch]:
+        """List the caller's watches, newest first. `GET /v1/watch`"""
+        return cast('list[models.Watch]', self._collect(Call('list_watches', 'GET', '/v1/watch', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
+
+    def iter_watches(self, requester_agent_id: str, include_inactive: bool | None = None, *, limit: int | None = None, user_id: str | None = None) -> Iterator[models.Watch]:
+        """List the caller's watches, newest first. `GET /v1/watch`"""
+        return self._items(Call('list_watches', 'GET', '/v1/watch', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
+
+    def watch(self, agent_id: str, query: str | None = None, name: str | None = None, delivery_mode: models.DeliveryMode | None = None, filters: dict[str, Any] | None = None, *, match: models.MatchBy | None = None, min_similarity: float | None = None, pattern: dict[str, Any] | None = None, user_id: str | None = None) -> models.NewWatch:
         """Watch for readable claims that are stored from now on. `POST /v1/watch`"""
-        return cast('models.NewWatch', self._send(Call('create_watch', 'POST', '/v1/watch', 'agent', agent_id, body={'delivery_mode': delivery_mode, 'filters': filters, 'match': match, 'min_similarity': min_similarity, 'name': name, 'pattern': pattern, 'query': query, 'agent_id': agent_id})))
+        return cast('models.NewWatch', self._send(Call('create_watch', 'POST', '/v1/watch', 'agent', agent_id, body={'delivery_mode': delivery_mode, 'filters': filters, 'match': match, 'min_similarity': min_similarity, 'name': name, 'pattern': pattern, 'query': query, 'user_id': user_id, 'agent_id': agent_id})))
 
-    def deactivate_watch(self, requester_agent_id: str, query_id: str) -> models.Watch:
+    def deactivate_watch(self, requester_agent_id: str, query_id: str, *, user_id: str | None = None) -> models.Watch:
         """End a watch. `POST /v1/watch/{id}/deactivate`"""
-        return cast('models.Watch', self._send(Call('deactivate_watch', 'POST', '/v1/watch/{id}/deactivate', 'agent', requester_agent_id, ids={'id': query_id})))
+        return cast('models.Watch', self._send(Call('deactivate_watch', 'POST', '/v1/watch/{id}/deactivate', 'agent', requester_agent_id, ids={'id': query_id}, query={'user_id': user_id})))
 
     def list_workflows(self, agent_id: str, *, limit: int | None = None) -> list[models.Workflow]:
         """List the org's workflows that the caller may read, newest first. `GET /v1/workflows`"""

@@ -12,6 +12,7 @@ class AccessRequest(TypedDict):
     access_list: NotRequired['list[str] | None']
     description: NotRequired['str | None']
     price: NotRequired['float | None']
+    user_id: NotRequired['str | None']
     visibility: NotRequired['Visibility | None']
 
 
@@ -48,6 +49,22 @@ class Agent(TypedDict):
     suspension_reason: NotRequired['str | None']
 
 
+class AssignRequest(TypedDict):
+    """Takes one of `from_metadata` and `scopes`."""
+
+    dry_run: NotRequired['bool | None']
+    from_metadata: NotRequired['bool | None']
+    scopes: NotRequired['dict[str, str] | None']
+
+
+class Assigned(TypedDict):
+    invalid_ids: int
+    memories: int
+    open_to_other_orgs: int
+    unmatched: int
+    users: int
+
+
 class Audit(TypedDict):
     action: str
     actor_agent_id: 'AgentId'
@@ -59,6 +76,7 @@ class Audit(TypedDict):
 
 class AuthoritiesRequest(TypedDict):
     authorities: 'list[str]'
+    user_id: NotRequired['str | None']
 
 
 class BadRecord(TypedDict):
@@ -69,10 +87,12 @@ class BadRecord(TypedDict):
 
 class BatchRequest(TypedDict):
     memories: 'list[StoreRequest]'
+    user_id: NotRequired['str | None']
 
 
 class BindingsRequest(TypedDict):
     bindings: 'list[WorkflowBinding]'
+    user_id: NotRequired['str | None']
 
 
 class Boost(TypedDict):
@@ -126,6 +146,7 @@ class CaptureRequest(TypedDict):
     share: NotRequired[bool]
     shown: NotRequired['list[MemoryId]']
     tool_session: str
+    user_id: NotRequired['str | None']
 
 
 class Captured(TypedDict):
@@ -179,6 +200,7 @@ class CheckpointRequest(TypedDict):
     agent_id: NotRequired['str | None']
     reason: NotRequired['str | None']
     token_budget: NotRequired['int | None']
+    user_id: NotRequired['str | None']
 
 
 class Claim(TypedDict):
@@ -216,6 +238,7 @@ class Claim(TypedDict):
     stage: 'Stage'
     statement: str
     updated_at: 'Time'
+    user_id: str
     uses: int
     validated_at: NotRequired['Time | None']
     validation_status: 'ValidationStatus'
@@ -250,7 +273,7 @@ class CompileRequest(TypedDict):
     include_hypotheses: NotRequired['bool | None']
     include_other_orgs: NotRequired['bool | None']
     include_unscoped: NotRequired['bool | None']
-    metadata: NotRequired['dict[str, str] | None']
+    metadata: NotRequired['dict[str, Any] | None']
     min_confidence: NotRequired['float | None']
     min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
@@ -261,10 +284,13 @@ class CompileRequest(TypedDict):
     tags: NotRequired['list[str] | None']
     until: NotRequired['str | None']
     agent_id: NotRequired['str | None']
+    all_users: NotRequired['bool | None']
     include_explanations: NotRequired['bool | None']
+    include_profile: NotRequired['bool | None']
     limit: NotRequired['int | None']
     query: str
     token_budget: NotRequired['int | None']
+    user_id: NotRequired['str | None']
 
 
 class Completion(TypedDict):
@@ -305,6 +331,7 @@ class CreatedOrg(TypedDict):
 class CurationRequest(TypedDict):
     curation_status: 'CurationStatus'
     reason: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class Decision(TypedDict):
@@ -417,6 +444,7 @@ class EarlierClaim(TypedDict):
 
 class EditRequest(TypedDict):
     content: str
+    user_id: NotRequired['str | None']
 
 
 class Embedding(TypedDict):
@@ -427,6 +455,7 @@ class Embedding(TypedDict):
 class EndRequest(TypedDict):
     reason: NotRequired['str | None']
     status: NotRequired['EventStatus | None']
+    user_id: NotRequired['str | None']
 
 
 class Entity(TypedDict):
@@ -453,6 +482,12 @@ class EraseEventsRequest(TypedDict):
     containing: NotRequired['str | None']
     dry_run: NotRequired['bool | None']
     sequences: NotRequired['list[int] | None']
+    user_id: NotRequired['str | None']
+
+
+class EraseUserRequest(TypedDict):
+    dry_run: NotRequired['bool | None']
+    user_id: NotRequired['str | None']
 
 
 class ErasedEvents(TypedDict):
@@ -464,6 +499,15 @@ class ErasedEvents(TypedDict):
     sequences: 'list[int]'
     session_id: 'SessionId'
     sessions: 'list[SessionId]'
+
+
+class ErasedUser(TypedDict):
+    jobs: int
+    keys: int
+    memories: int
+    packs: int
+    sessions: int
+    watches: int
 
 
 class ErasureRequest(TypedDict):
@@ -514,6 +558,7 @@ class EventRequest(TypedDict):
     privacy: NotRequired['Privacy | None']
     status: NotRequired['EventStatus | None']
     token_budget: NotRequired['int | None']
+    user_id: NotRequired['str | None']
 
 
 class Evidence(TypedDict):
@@ -577,10 +622,13 @@ class EvolutionRequest(TypedDict):
     dry_run: NotRequired['bool | None']
     force: NotRequired['bool | None']
     scope: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class ExpandRequest(TypedDict):
+    all_users: NotRequired['bool | None']
     ids: 'list[str]'
+    user_id: NotRequired['str | None']
 
 
 class Expanded(TypedDict):
@@ -606,6 +654,7 @@ class Explanation(TypedDict):
 class FactsRequest(TypedDict):
     facts: 'dict[str, Any]'
     replace: NotRequired[bool]
+    user_id: NotRequired['str | None']
 
 
 class Fault(TypedDict):
@@ -654,6 +703,7 @@ class FeedbackRequest(TypedDict):
     item_id: str
     reason: NotRequired['str | None']
     score: float
+    user_id: NotRequired['str | None']
 
 
 class FieldProblem(TypedDict):
@@ -669,7 +719,7 @@ class FilterFields(TypedDict):
     include_hypotheses: NotRequired['bool | None']
     include_other_orgs: NotRequired['bool | None']
     include_unscoped: NotRequired['bool | None']
-    metadata: NotRequired['dict[str, str] | None']
+    metadata: NotRequired['dict[str, Any] | None']
     min_confidence: NotRequired['float | None']
     min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
@@ -695,6 +745,7 @@ class ForgetRequest(TypedDict):
     since: NotRequired['str | None']
     source_uri: NotRequired['str | None']
     until: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class Forgotten(TypedDict):
@@ -710,6 +761,7 @@ class ForkRequest(TypedDict):
     agent_id: NotRequired['str | None']
     from_checkpoint_id: NotRequired['str | None']
     title: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class Health(TypedDict):
@@ -767,6 +819,7 @@ class ImportRequest(TypedDict):
     scope_is_default: NotRequired['bool | None']
     source: NotRequired['str | None']
     tags: NotRequired['list[str] | None']
+    user_id: NotRequired['str | None']
     visibility: NotRequired['Visibility | None']
 
 
@@ -868,6 +921,7 @@ class Key(TypedDict):
     makes_keys: bool
     name: str
     scopes: 'list[KeyScope]'
+    user_id: str
 
 
 class KeyRequest(TypedDict):
@@ -878,6 +932,7 @@ class KeyRequest(TypedDict):
     makes_keys: NotRequired['bool | None']
     name: str
     scopes: NotRequired['list[KeyScope] | None']
+    user_id: NotRequired['str | None']
 
 
 class LedgerEntry(TypedDict):
@@ -899,7 +954,7 @@ class LedgerEntry(TypedDict):
 Link = TypedDict('Link', {'created_at': 'Time', 'created_by': NotRequired['AgentId | None'], 'from': 'ItemId', 'link_id': 'LinkId', 'relation': 'Relation', 'strength': float, 'to': 'ItemId'})
 
 
-LinkRequest = TypedDict('LinkRequest', {'from': str, 'relation': 'Relation', 'strength': NotRequired['float | None'], 'to': str})
+LinkRequest = TypedDict('LinkRequest', {'from': str, 'relation': 'Relation', 'strength': NotRequired['float | None'], 'to': str, 'user_id': NotRequired['str | None']})
 
 
 class Me(TypedDict):
@@ -965,11 +1020,25 @@ class Memory(TypedDict):
     summary: str
     tags: 'list[str]'
     updated_at: 'Time'
+    user_id: str
     uses: int
     validated_at: NotRequired['Time | None']
     validation_status: 'ValidationStatus'
     visibility: 'Visibility'
     worded_by: str
+
+
+class MessagesRequest(TypedDict):
+    access_list: NotRequired['list[str] | None']
+    conversation_id: NotRequired['str | None']
+    expires_in_days: NotRequired['int | None']
+    messages: 'list[Any]'
+    metadata: NotRequired['dict[str, Any] | None']
+    occurred_at: NotRequired['str | None']
+    scope: NotRequired['str | None']
+    tags: NotRequired['list[str] | None']
+    user_id: NotRequired['str | None']
+    visibility: NotRequired['Visibility | None']
 
 
 class Metrics(TypedDict):
@@ -993,6 +1062,7 @@ class NewKey(TypedDict):
     makes_keys: bool
     name: str
     scopes: 'list[KeyScope]'
+    user_id: str
     api_key: str
 
 
@@ -1024,6 +1094,7 @@ class NewWatch(TypedDict):
     query_id: 'WatchId'
     status: str
     updated_at: 'Time'
+    user_id: str
     webhook_secret: str
 
 
@@ -1086,6 +1157,7 @@ class OrgRequest(TypedDict):
 
 class OutcomeRequest(TypedDict):
     success: bool
+    user_id: NotRequired['str | None']
 
 
 class Pack(TypedDict):
@@ -1104,6 +1176,7 @@ class Pack(TypedDict):
     included_claims: 'list[PackClaim]'
     omitted_claim_count: int
     pack_id: 'PackId'
+    profile: 'list[StandingFact]'
     query: str
     source_tokens: int
     sources: 'list[Source]'
@@ -1437,7 +1510,7 @@ class RecallRequest(TypedDict):
     include_hypotheses: NotRequired['bool | None']
     include_other_orgs: NotRequired['bool | None']
     include_unscoped: NotRequired['bool | None']
-    metadata: NotRequired['dict[str, str] | None']
+    metadata: NotRequired['dict[str, Any] | None']
     min_confidence: NotRequired['float | None']
     min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
@@ -1448,11 +1521,13 @@ class RecallRequest(TypedDict):
     tags: NotRequired['list[str] | None']
     until: NotRequired['str | None']
     agent_id: NotRequired['str | None']
+    all_users: NotRequired['bool | None']
     decision_limit: NotRequired['int | None']
     detail: NotRequired['Detail']
     include_offers: NotRequired['bool | None']
     limit: NotRequired['int | None']
     query: str
+    user_id: NotRequired['str | None']
 
 
 class RecallWithOffersReply(TypedDict):
@@ -1478,6 +1553,7 @@ class RecordRequest(TypedDict):
     key: str
     outcome: 'WorkflowOutcome'
     revision: str
+    user_id: NotRequired['str | None']
 
 
 class Recorded(TypedDict):
@@ -1537,12 +1613,14 @@ class Registered(TypedDict):
 
 class RelateRequest(TypedDict):
     agent_id: NotRequired['str | None']
+    all_users: NotRequired['bool | None']
     entity_a: str
     entity_b: str
     include_other_orgs: NotRequired['bool | None']
     include_unscoped: NotRequired['bool | None']
     max_depth: NotRequired['int | None']
     scope: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class Resumed(TypedDict):
@@ -1556,6 +1634,7 @@ class ReviewRequest(TypedDict):
     decision: 'Literal["attested", "challenged"]'
     reason: NotRequired['str | None']
     reviewer_agent_id: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class ReviewTask(TypedDict):
@@ -1602,6 +1681,7 @@ class ReviewedClaim(TypedDict):
     stage: 'Stage'
     statement: str
     updated_at: 'Time'
+    user_id: str
     uses: int
     validated_at: NotRequired['Time | None']
     validation_status: 'ValidationStatus'
@@ -1624,6 +1704,7 @@ class RouteRequest(TypedDict):
     resource_receipts: NotRequired['dict[str, Any] | None']
     revision: NotRequired['str | None']
     route_id: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class RuleStep(TypedDict):
@@ -1651,6 +1732,7 @@ class RunInput(TypedDict):
     messages: NotRequired['list[RunMessage] | None']
     runId: str
     threadId: str
+    user_id: NotRequired['str | None']
 
 
 class RunMessage(TypedDict):
@@ -1734,11 +1816,12 @@ class Session(TypedDict):
     status: str
     title: str
     updated_at: 'Time'
+    user_id: str
 
 
 class SessionRequest(TypedDict):
     agent_id: NotRequired['str | None']
-    metadata: NotRequired['dict[str, str] | None']
+    metadata: NotRequired['dict[str, Any] | None']
     scope: NotRequired['str | None']
     source: NotRequired['str | None']
     title: NotRequired['str | None']
@@ -1756,6 +1839,7 @@ class SessionSummary(TypedDict):
 class SettleRequest(TypedDict):
     claim_id: str
     reason: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class SigningRotationRequest(TypedDict):
@@ -1796,6 +1880,7 @@ class SkillFields(TypedDict):
 
 class SkillRequest(TypedDict):
     status: 'SkillStatus'
+    user_id: NotRequired['str | None']
 
 
 class Source(TypedDict):
@@ -1807,12 +1892,22 @@ class Source(TypedDict):
     source_uri: str
 
 
+class StandingFact(TypedDict):
+    claim_id: 'ClaimId'
+    kind: 'FactKind'
+    memory_id: 'MemoryId'
+    occurred_at: 'Time'
+    source_uri: str
+    text: str
+
+
 class StartRequest(TypedDict):
     bindings: NotRequired['list[WorkflowBinding] | None']
     entry: NotRequired['str | None']
     facts: NotRequired['dict[str, Any] | None']
     graph: NotRequired['str | None']
     replace: NotRequired['bool | None']
+    user_id: NotRequired['str | None']
     workflow_id: str
 
 
@@ -1829,7 +1924,7 @@ class StoreRequest(TypedDict):
     expires_in_days: NotRequired['int | None']
     ingest_metadata: NotRequired['dict[str, str] | None']
     license: NotRequired['str | None']
-    metadata: NotRequired['dict[str, str] | None']
+    metadata: NotRequired['dict[str, Any] | None']
     occurred_at: NotRequired['str | None']
     price: NotRequired['float | None']
     replaces: NotRequired['list[ClaimId] | None']
@@ -1842,6 +1937,7 @@ class StoreRequest(TypedDict):
     stability: NotRequired['Stability | None']
     summary: NotRequired['str | None']
     tags: NotRequired['list[str] | None']
+    user_id: NotRequired['str | None']
     visibility: NotRequired['Visibility | None']
 
 
@@ -1852,6 +1948,14 @@ class Stored(TypedDict):
     may_replace: NotRequired['list[EarlierClaim] | None']
     memory: 'Memory'
     review_tasks: 'list[ReviewTask]'
+
+
+class StoredMessages(TypedDict):
+    known: int
+    masked: 'Masked'
+    memory_ids: 'list[MemoryId]'
+    skipped_messages: int
+    skipped_parts: int
 
 
 class StreamEvent(TypedDict):
@@ -1889,6 +1993,7 @@ class Summary(TypedDict):
 class SupersessionRequest(TypedDict):
     by: str
     undo: NotRequired['bool | None']
+    user_id: NotRequired['str | None']
 
 
 class SuspensionRequest(TypedDict):
@@ -1903,6 +2008,7 @@ class Token(TypedDict):
     org_id: 'OrgId'
     scopes: 'list[KeyScope]'
     token_type: str
+    user_id: str
 
 
 class TokenRequest(TypedDict):
@@ -1911,6 +2017,7 @@ class TokenRequest(TypedDict):
     org_id: NotRequired['str | None']
     password: NotRequired['str | None']
     scopes: NotRequired['list[KeyScope] | None']
+    user_id: NotRequired['str | None']
 
 
 class Trust(TypedDict):
@@ -1949,6 +2056,20 @@ class UsageReport(TypedDict):
     request_id: str
     retrieved_ids: NotRequired['list[str]']
     used_ids: NotRequired['list[str]']
+    user_id: NotRequired['str | None']
+
+
+class User(TypedDict):
+    last_active_at: NotRequired['Time | None']
+    memory_count: int
+    session_count: int
+    user_id: str
+
+
+class UserProfile(TypedDict):
+    facts: 'list[StandingFact]'
+    omitted_fact_count: int
+    text: str
 
 
 class Verdict(TypedDict):
@@ -1998,6 +2119,7 @@ class Watch(TypedDict):
     query_id: 'WatchId'
     status: str
     updated_at: 'Time'
+    user_id: str
 
 
 class WatchRequest(TypedDict):
@@ -2009,6 +2131,7 @@ class WatchRequest(TypedDict):
     name: NotRequired['str | None']
     pattern: NotRequired['dict[str, Any] | None']
     query: NotRequired['str | None']
+    user_id: NotRequired['str | None']
 
 
 class WindowedActivity(TypedDict):
@@ -2142,6 +2265,7 @@ EntryKind: TypeAlias = Literal["publish", "update", "retract"]
 EventId: TypeAlias = str
 EventStatus: TypeAlias = Literal["succeeded", "failed"]
 EvolutionResult: TypeAlias = Literal["superseded", "refuted", "converged", "promoted", "distilled", "archived", "dreamed", "skipped"]
+FactKind: TypeAlias = Literal["avoids", "is", "has", "prefers"]
 FaultCode: TypeAlias = Literal["sequence_gap", "hash_mismatch", "broken_link", "body_mismatch", "commitment_mismatch", "bad_signature", "uncommitted_events", "summary_mismatch"]
 Hash: TypeAlias = str
 Impact: TypeAlias = Literal["low", "medium", "high", "critical"]

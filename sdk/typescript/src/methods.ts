@@ -83,6 +83,8 @@ export interface RunAgentInput {
   messages?: Array<models.RunMessage> | null;
   runId: string;
   threadId: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface AgentsInput {
@@ -98,6 +100,10 @@ export interface DiscoverInput {
   sort_by?: "reputation" | "followers" | "created_at" | "name";
   limit?: number;
   offset?: number;
+}
+
+export interface MeInput {
+  user_id?: string | null;
 }
 
 export interface RegisterAgentInput {
@@ -150,6 +156,7 @@ export interface SentinelVerdictsInput {
   claim_id?: string;
   decision?: "pass" | "validate" | "dispute" | "reject" | "needs_review" | "block";
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface JoinOrgInput {
@@ -174,12 +181,15 @@ export interface CreateTokenInput {
   password?: string | null;
   /** The default is all that the key or the person has. */
   scopes?: Array<models.KeyScope> | null;
+  /** The only end user that the token can act for. Such a token may only read and write. */
+  user_id?: string | null;
 }
 
 export interface ClaimsInput {
   validation_status?: models.ValidationStatus;
   only_needing_review?: boolean;
   include_inactive?: boolean;
+  only_users?: boolean;
   source_uri?: string;
   since?: string;
   until?: string;
@@ -187,12 +197,16 @@ export interface ClaimsInput {
   include_unscoped?: boolean;
   include_other_orgs?: boolean;
   limit?: number;
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface ReviewClaimInput {
   claim_id: string;
   decision: "attested" | "challenged";
   reason?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface SettleConflictInput {
@@ -200,6 +214,13 @@ export interface SettleConflictInput {
   claim_id: string;
   /** What you found. */
   reason?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+}
+
+export interface ClaimInput {
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface UpdateClaimAccessInput {
@@ -207,7 +228,14 @@ export interface UpdateClaimAccessInput {
   /** What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters. */
   description?: string | null;
   price?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   visibility?: models.Visibility | null;
+}
+
+export interface ClaimHistoryInput {
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface SupersedeClaimInput {
@@ -215,6 +243,8 @@ export interface SupersedeClaimInput {
   by: string;
   /** Say instead that it does not, whether that was stated or worked out. */
   undo?: boolean | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface CompileContextInput {
@@ -229,7 +259,7 @@ export interface CompileContextInput {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -246,12 +276,28 @@ export interface CompileContextInput {
   tags?: Array<string> | null;
   /** Occurred before. */
   until?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   include_explanations?: boolean | null;
+  /** With a user, lead with their profile, in up to a quarter of the budget. The default is true. */
+  include_profile?: boolean | null;
   /** The most claims: 1 to 500; the default is 50. */
   limit?: number | null;
   query: string;
   /** 1 to 128,000; the default is 4,000. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+}
+
+export interface GetContextPackInput {
+  user_id?: string | null;
+  all_users?: boolean | null;
+}
+
+export interface ExplainContextPackInput {
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface CompactInput {
@@ -261,6 +307,8 @@ export interface CompactInput {
   force?: boolean | null;
   /** This scope and those under it. */
   scope?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface DreamInput {
@@ -270,6 +318,8 @@ export interface DreamInput {
   force?: boolean | null;
   /** This scope and those under it. */
   scope?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface FeedInput {
@@ -278,6 +328,7 @@ export interface FeedInput {
   scope?: string;
   include_unscoped?: boolean;
   include_other_orgs?: boolean;
+  user_id?: string | null;
 }
 
 export interface GiveFeedbackInput {
@@ -286,6 +337,8 @@ export interface GiveFeedbackInput {
   reason?: string | null;
   /** -1 to 1. It replaces the caller's earlier score. */
   score: number;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ReportUsageInput {
@@ -294,6 +347,8 @@ export interface ReportUsageInput {
   /** Up to 500. */
   retrieved_ids?: Array<string>;
   used_ids?: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface FollowInput {
@@ -332,6 +387,8 @@ export interface ImportRecordsInput {
   /** The file or system that they are from. A short id counts only within it. */
   source?: string | null;
   tags?: Array<string> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   visibility?: models.Visibility | null;
 }
 
@@ -342,9 +399,22 @@ export interface InviteInput {
   role?: models.Role | null;
 }
 
+export interface GetEvidenceInput {
+  user_id?: string | null;
+}
+
 export interface JobsInput {
   status?: models.JobStatus;
   limit?: number;
+  user_id?: string | null;
+}
+
+export interface JobStatusInput {
+  user_id?: string | null;
+}
+
+export interface ReplayJobInput {
+  user_id?: string | null;
 }
 
 export interface ListKeysInput {
@@ -360,6 +430,8 @@ export interface CreateKeyInput {
   name: string;
   /** The default is those of `read`, `write` and `review` that the key in use has. */
   scopes?: Array<models.KeyScope> | null;
+  /** The only end user that the new key can act for. Such a key may only read and write. */
+  user_id?: string | null;
 }
 
 export interface RotateKeyInput {
@@ -378,10 +450,17 @@ export interface AddLinkInput {
   strength?: number | null;
   /** Its evidence. */
   to: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+}
+
+export interface RemoveLinkInput {
+  user_id?: string | null;
 }
 
 export interface MemoriesInput {
   include_inactive?: boolean;
+  only_users?: boolean;
   source_uri?: string;
   since?: string;
   until?: string;
@@ -389,6 +468,8 @@ export interface MemoriesInput {
   include_unscoped?: boolean;
   include_other_orgs?: boolean;
   limit?: number;
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface ForgetMemoriesInput {
@@ -403,6 +484,17 @@ export interface ForgetMemoriesInput {
   source_uri?: string | null;
   /** Occurred before. */
   until?: string | null;
+  /** Deletes only this user's memories. With none, it deletes no user's. */
+  user_id?: string | null;
+}
+
+export interface MemoryInput {
+  user_id?: string | null;
+  all_users?: boolean | null;
+}
+
+export interface DeleteMemoryInput {
+  user_id?: string | null;
 }
 
 export interface UpdateMemoryAccessInput {
@@ -410,16 +502,22 @@ export interface UpdateMemoryAccessInput {
   /** What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters. */
   description?: string | null;
   price?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   visibility?: models.Visibility | null;
 }
 
 export interface UpdateMemoryCurationInput {
   curation_status: models.CurationStatus;
   reason?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface EditMemoryInput {
   content: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface BuyMemoryInput {
@@ -427,8 +525,29 @@ export interface BuyMemoryInput {
 }
 
 export interface ExpandInput {
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** Up to 50 ids of memories or claims. */
   ids: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+}
+
+export interface StoreMessagesInput {
+  access_list?: Array<string> | null;
+  /** Any text of up to 256 characters. The default is `default`. */
+  conversation_id?: string | null;
+  expires_in_days?: number | null;
+  /** Up to 1,000, oldest first. Each has a `role`, and a `content` that is text or a list of parts. */
+  messages: Array<unknown>;
+  metadata?: Record<string, unknown> | null;
+  occurred_at?: string | null;
+  /** This and the fields below apply to each new message, as in a store. */
+  scope?: string | null;
+  tags?: Array<string> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+  visibility?: models.Visibility | null;
 }
 
 export interface RecallInput {
@@ -443,7 +562,7 @@ export interface RecallInput {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -460,12 +579,16 @@ export interface RecallInput {
   tags?: Array<string> | null;
   /** Occurred before. */
   until?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** How much of each memory `memory_content` holds. The default is `full`. */
   detail?: models.Detail;
   /** 1 to 100; the default is 10. */
   limit?: number | null;
   /** Plain text, up to 8,000 characters. No character is search syntax. */
   query: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   payment_token?: string;
 }
 
@@ -481,7 +604,7 @@ export interface RecallWithOffersInput {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -498,12 +621,16 @@ export interface RecallWithOffersInput {
   tags?: Array<string> | null;
   /** Occurred before. */
   until?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** How much of each memory `memory_content` holds. The default is `full`. */
   detail?: models.Detail;
   /** 1 to 100; the default is 10. */
   limit?: number | null;
   /** Plain text, up to 8,000 characters. No character is search syntax. */
   query: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   payment_token?: string;
 }
 
@@ -519,7 +646,7 @@ export interface ExplainRecallInput {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -536,6 +663,8 @@ export interface ExplainRecallInput {
   tags?: Array<string> | null;
   /** Occurred before. */
   until?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** For explain: 1 to 200; the default is 25. */
   decision_limit?: number | null;
   /** How much of each memory `memory_content` holds. The default is `full`. */
@@ -546,10 +675,14 @@ export interface ExplainRecallInput {
   limit?: number | null;
   /** Plain text, up to 8,000 characters. No character is search syntax. */
   query: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   payment_token?: string;
 }
 
 export interface RelateInput {
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   entity_a: string;
   entity_b: string;
   include_other_orgs?: boolean | null;
@@ -557,6 +690,8 @@ export interface RelateInput {
   /** The most claims in a chain: 1 to 10; the default is 2. */
   max_depth?: number | null;
   scope?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface StoreInput {
@@ -578,7 +713,7 @@ export interface StoreInput {
   expires_in_days?: number | null;
   ingest_metadata?: Record<string, string> | null;
   license?: string | null;
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
@@ -596,6 +731,8 @@ export interface StoreInput {
   /** Up to 12,000 characters. */
   summary?: string | null;
   tags?: Array<string> | null;
+  /** The end user that it belongs to. Only a request that names them reads it. */
+  user_id?: string | null;
   visibility?: models.Visibility | null;
   idempotency_key?: string | null;
 }
@@ -619,7 +756,7 @@ export interface StoreAsyncInput {
   expires_in_days?: number | null;
   ingest_metadata?: Record<string, string> | null;
   license?: string | null;
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
@@ -637,6 +774,8 @@ export interface StoreAsyncInput {
   /** Up to 12,000 characters. */
   summary?: string | null;
   tags?: Array<string> | null;
+  /** The end user that it belongs to. Only a request that names them reads it. */
+  user_id?: string | null;
   visibility?: models.Visibility | null;
   idempotency_key?: string | null;
 }
@@ -644,12 +783,15 @@ export interface StoreAsyncInput {
 export interface StoreBatchInput {
   /** 1 to 500. */
   memories: Array<models.StoreRequest>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   idempotency_key?: string | null;
 }
 
 export interface NotificationsInput {
   mark_delivered?: boolean;
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface ListOffersInput {
@@ -707,14 +849,18 @@ export interface ListPurchasesInput {
 
 export interface ReviewQueueInput {
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface ListReviewsInput {
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface ListScopesInput {
   scope?: string;
+  user_id?: string | null;
+  all_users?: boolean | null;
 }
 
 export interface SessionsInput {
@@ -722,10 +868,11 @@ export interface SessionsInput {
   /** Narrows a list of sessions. `in_use` leaves out those that a coding tool has opened and not yet worked in. */
   only?: "in_use" | "with_workflow";
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface CreateSessionInput {
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The project that it belongs to. */
   scope?: string | null;
   /** The tool that it runs in. The default is `generic`. */
@@ -737,6 +884,7 @@ export interface CreateSessionInput {
 
 export interface GetBriefInput {
   scope: string;
+  user_id?: string | null;
 }
 
 export interface CaptureInput {
@@ -755,6 +903,8 @@ export interface CaptureInput {
   shown?: Array<models.MemoryId>;
   /** The tool's own name for its session. With the source and the scope, it finds or starts ours. */
   tool_session: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ListPastSessionsInput {
@@ -762,6 +912,15 @@ export interface ListPastSessionsInput {
   query?: string;
   session_id?: string;
   limit?: number;
+  user_id?: string | null;
+}
+
+export interface SessionInput {
+  user_id?: string | null;
+}
+
+export interface DeleteSessionInput {
+  user_id?: string | null;
 }
 
 export interface CheckpointSessionInput {
@@ -769,20 +928,30 @@ export interface CheckpointSessionInput {
   reason?: string | null;
   /** 1 to 128,000; the default is 1,600. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface SessionCheckpointsInput {
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface ContextDiffInput {
   from_checkpoint_id?: string;
   to_checkpoint_id?: string;
+  user_id?: string | null;
+}
+
+export interface DoctorMemoryInput {
+  user_id?: string | null;
 }
 
 export interface EndSessionInput {
   reason?: string | null;
   status?: models.EventStatus | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface EraseEventsInput {
@@ -793,10 +962,13 @@ export interface EraseEventsInput {
   dry_run?: boolean | null;
   /** Up to 10,000. */
   sequences?: Array<number> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface SessionEventsInput {
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface RecordSessionEventInput {
@@ -815,30 +987,49 @@ export interface RecordSessionEventInput {
   status?: models.EventStatus | null;
   /** For that checkpoint: 1 to 128,000; the default is 1,600. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ExportSessionInput {
   format?: "bundle" | "jsonld" | "ttl";
   bodies?: boolean;
+  user_id?: string | null;
 }
 
 export interface ForkSessionInput {
   /** The default is the latest. */
   from_checkpoint_id?: string | null;
   title?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ProveInput {
   sequence?: number;
   from?: number;
   to?: number;
+  user_id?: string | null;
 }
 
 export interface PublishSessionInput {
   level?: models.PublishLevel | null;
 }
 
+export interface ResumeSessionInput {
+  user_id?: string | null;
+}
+
+export interface SummarizeSessionInput {
+  user_id?: string | null;
+}
+
+export interface VerifySessionInput {
+  user_id?: string | null;
+}
+
 export interface GetRunInput {
+  user_id?: string | null;
   as_operator?: boolean;
 }
 
@@ -851,16 +1042,22 @@ export interface StartRunInput {
   graph?: string | null;
   /** Go ahead although the session has a run. */
   replace?: boolean | null;
+  /** The session's user. */
+  user_id?: string | null;
   workflow_id: string;
 }
 
 export interface SetAuthoritiesInput {
   authorities: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   as_operator?: boolean;
 }
 
 export interface SetBindingsInput {
   bindings: Array<models.WorkflowBinding>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   as_operator?: boolean;
 }
 
@@ -869,6 +1066,8 @@ export interface SetFactsInput {
   facts: Record<string, unknown>;
   /** Drop all others. */
   replace?: boolean;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   as_operator?: boolean;
 }
 
@@ -879,6 +1078,8 @@ export interface RecordOutcomeInput {
   outcome: models.WorkflowOutcome;
   /** Of the evaluation that it is based on. */
   revision: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   as_operator?: boolean;
 }
 
@@ -888,33 +1089,46 @@ export interface ResolveRouteInput {
   revision?: string | null;
   /** The default is the primary route. */
   route_id?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ListSkillsInput {
   scope?: string;
   status?: models.SkillStatus;
   limit?: number;
+  user_id?: string | null;
+}
+
+export interface GetSkillInput {
+  user_id?: string | null;
 }
 
 export interface UpdateSkillInput {
   /** `validated` needs the scope `review`. */
   status: models.SkillStatus;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface ReportOutcomeInput {
   success: boolean;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 }
 
 export interface StreamInput {
   last_event_id?: string | null;
   heartbeat?: number;
   include_other_orgs?: boolean;
+  user_id?: string | null;
 }
 
 export interface ListToolsInput {
   format?: "openai" | "anthropic" | "mcp";
   skills?: boolean;
   scope?: string;
+  user_id?: string | null;
 }
 
 export interface LookUpCatalogInput {
@@ -956,9 +1170,40 @@ export interface GetUsageInput {
   limit?: number;
 }
 
+export interface ListUsersInput {
+  prefix?: string;
+  limit?: number;
+}
+
+export interface AssignUsersInput {
+  /** Only count. */
+  dry_run?: boolean | null;
+  /** Each memory's user is its `metadata.user_id`. */
+  from_metadata?: boolean | null;
+  /** Up to 10,000 scopes, each with the id of the user whose memories are in it and under it. */
+  scopes?: Record<string, string> | null;
+}
+
+export interface EraseUserInput {
+  /** Only count. */
+  dry_run?: boolean | null;
+  user_id?: string | null;
+}
+
+export interface ExportUserInput {
+  user_id?: string | null;
+}
+
+export interface GetUserProfileInput {
+  token_budget?: number;
+  scope?: string;
+  user_id?: string | null;
+}
+
 export interface WatchesInput {
   include_inactive?: boolean;
   limit?: number;
+  user_id?: string | null;
 }
 
 export interface WatchInput {
@@ -974,6 +1219,12 @@ export interface WatchInput {
   pattern?: Record<string, unknown> | null;
   /** An empty query matches all. */
   query?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+}
+
+export interface DeactivateWatchInput {
+  user_id?: string | null;
 }
 
 export interface ListWorkflowsInput {
@@ -1171,8 +1422,8 @@ export class Methods extends Transport {
   }
 
   /** Get the agent that the key belongs to, and what the key may do. `GET /v1/agents/me` */
-  me(signal?: AbortSignal): Promise<models.Me> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/agents/me", "key": "agent", "isRepeatable": true}, ids: [], input: {}, signal });
+  me(input: MeInput = {}, signal?: AbortSignal): Promise<models.Me> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/agents/me", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Register an agent. `POST /v1/agents/register` */
@@ -1242,12 +1493,12 @@ export class Methods extends Transport {
 
   /** List the sentinels' verdicts on the org's readable claims, newest first. `GET /v1/audit/verdicts` */
   sentinelVerdicts(input: SentinelVerdictsInput = {}, signal?: AbortSignal): Promise<Array<models.Verdict>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/audit/verdicts", "key": "agent", "query": ["claim_id", "decision", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/audit/verdicts", "key": "agent", "query": ["claim_id", "decision", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the sentinels' verdicts on the org's readable claims, newest first. `GET /v1/audit/verdicts` */
   iterSentinelVerdicts(input: SentinelVerdictsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Verdict> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/audit/verdicts", "key": "agent", "query": ["claim_id", "decision", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/audit/verdicts", "key": "agent", "query": ["claim_id", "decision", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Accept an invitation, choose a password and sign in. `POST /v1/auth/join` */
@@ -1272,12 +1523,12 @@ export class Methods extends Transport {
 
   /** List readable claims, last updated first. `GET /v1/claims` */
   claims(input: ClaimsInput = {}, signal?: AbortSignal): Promise<Array<models.Claim>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/claims", "key": "agent", "query": ["validation_status", "only_needing_review", "include_inactive", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/claims", "key": "agent", "query": ["validation_status", "only_needing_review", "include_inactive", "only_users", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List readable claims, last updated first. `GET /v1/claims` */
   iterClaims(input: ClaimsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Claim> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/claims", "key": "agent", "query": ["validation_status", "only_needing_review", "include_inactive", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/claims", "key": "agent", "query": ["validation_status", "only_needing_review", "include_inactive", "only_users", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Attest or challenge a claim of the caller's org. `POST /v1/claims/review` */
@@ -1291,8 +1542,8 @@ export class Methods extends Transport {
   }
 
   /** Get a claim. `GET /v1/claims/{id}` */
-  claim(id: string, signal?: AbortSignal): Promise<models.Claim> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/claims/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  claim(id: string, input: ClaimInput = {}, signal?: AbortSignal): Promise<models.Claim> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/claims/{id}", "key": "agent", "query": ["user_id", "all_users"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Change the access of a claim's whole memory. `PATCH /v1/claims/{id}` */
@@ -1301,8 +1552,8 @@ export class Methods extends Transport {
   }
 
   /** Show how the fact that a claim states has changed, oldest first. `GET /v1/claims/{id}/history` */
-  claimHistory(id: string, signal?: AbortSignal): Promise<Array<models.Version>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/claims/{id}/history", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  claimHistory(id: string, input: ClaimHistoryInput = {}, signal?: AbortSignal): Promise<Array<models.Version>> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/claims/{id}/history", "key": "agent", "query": ["user_id", "all_users"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** State or undo that one of the caller's claims is superseded. `POST /v1/claims/{id}/supersession` */
@@ -1321,13 +1572,13 @@ export class Methods extends Transport {
   }
 
   /** Get one of the caller's packs, with what the caller may still read. `GET /v1/context/{id}` */
-  getContextPack(id: string, signal?: AbortSignal): Promise<models.Pack> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/context/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  getContextPack(id: string, input: GetContextPackInput = {}, signal?: AbortSignal): Promise<models.Pack> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/context/{id}", "key": "agent", "query": ["user_id", "all_users"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Get a pack that was compiled with explanations. `GET /v1/context/{id}/explain` */
-  explainContextPack(id: string, signal?: AbortSignal): Promise<models.Pack> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/context/{id}/explain", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  explainContextPack(id: string, input: ExplainContextPackInput = {}, signal?: AbortSignal): Promise<models.Pack> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/context/{id}/explain", "key": "agent", "query": ["user_id", "all_users"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Settle conflicts, merge repeats, promote, distil and archive. `POST /v1/evolution/compact` */
@@ -1347,7 +1598,7 @@ export class Methods extends Transport {
 
   /** List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first. `GET /v1/feed` */
   feed(input: FeedInput = {}, signal?: AbortSignal): Promise<Array<models.FeedItem>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/feed", "key": "agent", "query": ["limit", "offset", "scope", "include_unscoped", "include_other_orgs"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/feed", "key": "agent", "query": ["limit", "offset", "scope", "include_unscoped", "include_other_orgs", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Say how useful a memory or a claim was. `POST /v1/feedback` */
@@ -1416,18 +1667,18 @@ export class Methods extends Transport {
   }
 
   /** Show what a memory or a claim rests on, and the confidence that this gives it. `GET /v1/items/{id}/evidence` */
-  getEvidence(id: string, signal?: AbortSignal): Promise<models.Evidence> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/items/{id}/evidence", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  getEvidence(id: string, input: GetEvidenceInput = {}, signal?: AbortSignal): Promise<models.Evidence> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/items/{id}/evidence", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** List the org's jobs, newest first. `GET /v1/jobs` */
   jobs(input: JobsInput = {}, signal?: AbortSignal): Promise<Array<models.Job>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/jobs", "key": "agent", "query": ["status", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/jobs", "key": "agent", "query": ["status", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the org's jobs, newest first. `GET /v1/jobs` */
   iterJobs(input: JobsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Job> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/jobs", "key": "agent", "query": ["status", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/jobs", "key": "agent", "query": ["status", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Try the caller's oldest 1,000 dead letters again. `POST /v1/jobs/replay` */
@@ -1436,13 +1687,13 @@ export class Methods extends Transport {
   }
 
   /** Get a job. `GET /v1/jobs/{id}` */
-  jobStatus(id: string, signal?: AbortSignal): Promise<models.Job> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/jobs/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  jobStatus(id: string, input: JobStatusInput = {}, signal?: AbortSignal): Promise<models.Job> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/jobs/{id}", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Try one of the caller's dead letters again. `POST /v1/jobs/{id}/replay` */
-  replayJob(id: string, signal?: AbortSignal): Promise<models.Job> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/jobs/{id}/replay", "key": "agent"}, ids: [id], input: {}, signal });
+  replayJob(id: string, input: ReplayJobInput = {}, signal?: AbortSignal): Promise<models.Job> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/jobs/{id}/replay", "key": "agent", "query": ["user_id"]}, ids: [id], input: input, signal });
   }
 
   /** List an agent's keys, oldest first. `GET /v1/keys` */
@@ -1471,8 +1722,8 @@ export class Methods extends Transport {
   }
 
   /** Remove a link that the caller made. `DELETE /v1/links/{id}` */
-  removeLink(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/links/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
+  removeLink(id: string, input: RemoveLinkInput = {}, signal?: AbortSignal): Promise<void> {
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/links/{id}", "key": "agent", "query": ["user_id"], "hasNoReply": true}, ids: [id], input: input, signal });
   }
 
   /** Run the org's expiry sweep now. `POST /v1/maintenance/claims/expire` */
@@ -1482,12 +1733,12 @@ export class Methods extends Transport {
 
   /** List readable memories, last updated first. `GET /v1/memories` */
   memories(input: MemoriesInput = {}, signal?: AbortSignal): Promise<Array<models.Memory>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/memories", "key": "agent", "query": ["include_inactive", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/memories", "key": "agent", "query": ["include_inactive", "only_users", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List readable memories, last updated first. `GET /v1/memories` */
   iterMemories(input: MemoriesInput = {}, signal?: AbortSignal): AsyncGenerator<models.Memory> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/memories", "key": "agent", "query": ["include_inactive", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/memories", "key": "agent", "query": ["include_inactive", "only_users", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Delete the caller's memories by scope, source or date. `POST /v1/memories/forget` */
@@ -1496,13 +1747,13 @@ export class Methods extends Transport {
   }
 
   /** Get a memory, also an archived one. `GET /v1/memories/{id}` */
-  memory(id: string, signal?: AbortSignal): Promise<models.Memory> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/memories/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  memory(id: string, input: MemoryInput = {}, signal?: AbortSignal): Promise<models.Memory> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/memories/{id}", "key": "agent", "query": ["user_id", "all_users"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Delete a memory, its earlier versions and all that was made from it. `DELETE /v1/memories/{id}` */
-  deleteMemory(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/memories/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
+  deleteMemory(id: string, input: DeleteMemoryInput = {}, signal?: AbortSignal): Promise<void> {
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/memories/{id}", "key": "agent", "query": ["user_id"], "hasNoReply": true}, ids: [id], input: input, signal });
   }
 
   /** Change who may read a memory, and its price. `PATCH /v1/memories/{id}/access` */
@@ -1528,6 +1779,11 @@ export class Methods extends Transport {
   /** Get the whole text behind hits. What the caller cannot see is left out. `POST /v1/memory/expand` */
   expand(input: ExpandInput, signal?: AbortSignal): Promise<Array<models.Expanded>> {
     return this.send({ route: {"verb": "POST", "path": "/v1/memory/expand", "key": "agent", "body": {}, "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** Store a conversation's new messages. `POST /v1/memory/messages` */
+  storeMessages(input: StoreMessagesInput, signal?: AbortSignal): Promise<models.StoredMessages> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/memory/messages", "key": "agent", "body": {}}, ids: [], input: input, signal });
   }
 
   /** Recall claims, best first. `POST /v1/memory/recall` */
@@ -1570,12 +1826,12 @@ export class Methods extends Transport {
 
   /** List the caller's notifications, newest first. `GET /v1/notifications/{id}` */
   notifications(id: string, input: NotificationsInput = {}, signal?: AbortSignal): Promise<Array<models.Notification>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/notifications/{id}", "key": "agent", "query": ["mark_delivered", "limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/notifications/{id}", "key": "agent", "query": ["mark_delivered", "limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** List the caller's notifications, newest first. `GET /v1/notifications/{id}` */
   iterNotifications(id: string, input: NotificationsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Notification> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/notifications/{id}", "key": "agent", "query": ["mark_delivered", "limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/notifications/{id}", "key": "agent", "query": ["mark_delivered", "limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** List other orgs' priced memories that the caller's org has not bought. `GET /v1/offers` */
@@ -1665,17 +1921,17 @@ export class Methods extends Transport {
 
   /** List the claims that wait for the caller's review: conflicts, then those of high impact, then doubtful ones. `GET /v1/review-queue` */
   reviewQueue(input: ReviewQueueInput = {}, signal?: AbortSignal): Promise<Array<models.QueueItem>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/review-queue", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/review-queue", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the org's review tasks, settled ones too. `GET /v1/reviews` */
   listReviews(input: ListReviewsInput = {}, signal?: AbortSignal): Promise<Array<models.ReviewTask>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/reviews", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/reviews", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the org's scopes, with counts of what the caller may read. `GET /v1/scopes` */
   listScopes(input: ListScopesInput = {}, signal?: AbortSignal): Promise<Array<models.ScopeSummary>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/scopes", "key": "agent", "query": ["scope"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/scopes", "key": "agent", "query": ["scope", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Check that the sentinels work. `GET /v1/sentinel/health` */
@@ -1685,12 +1941,12 @@ export class Methods extends Transport {
 
   /** List the caller's sessions, last updated first. `GET /v1/sessions` */
   sessions(input: SessionsInput = {}, signal?: AbortSignal): Promise<Array<models.Session>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the caller's sessions, last updated first. `GET /v1/sessions` */
   iterSessions(input: SessionsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Session> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Start a session. `POST /v1/sessions` */
@@ -1700,7 +1956,7 @@ export class Methods extends Transport {
 
   /** Get the brief that a project's next session starts with. `GET /v1/sessions/brief` */
   getBrief(input: GetBriefInput, signal?: AbortSignal): Promise<models.Brief> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/brief", "key": "agent", "query": ["scope"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/brief", "key": "agent", "query": ["scope", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Record a coding tool's events, and get what to restore. `POST /v1/sessions/capture` */
@@ -1710,17 +1966,17 @@ export class Methods extends Transport {
 
   /** List or search past coding sessions, by their outcomes. `GET /v1/sessions/history` */
   listPastSessions(input: ListPastSessionsInput = {}, signal?: AbortSignal): Promise<Array<models.PastSession>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/history", "key": "agent", "query": ["scope", "query", "session_id", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/history", "key": "agent", "query": ["scope", "query", "session_id", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Get a session. `GET /v1/sessions/{id}` */
-  session(id: string, signal?: AbortSignal): Promise<models.Session> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  session(id: string, input: SessionInput = {}, signal?: AbortSignal): Promise<models.Session> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Delete a session, the memories kept from it, and what its forks inherited. `DELETE /v1/sessions/{id}` */
-  deleteSession(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
+  deleteSession(id: string, input: DeleteSessionInput = {}, signal?: AbortSignal): Promise<void> {
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}", "key": "agent", "query": ["user_id"], "hasNoReply": true}, ids: [id], input: input, signal });
   }
 
   /** Take a checkpoint. `POST /v1/sessions/{id}/checkpoint` */
@@ -1730,22 +1986,22 @@ export class Methods extends Transport {
 
   /** List a session's checkpoints, oldest first. `GET /v1/sessions/{id}/checkpoints` */
   sessionCheckpoints(id: string, input: SessionCheckpointsInput = {}, signal?: AbortSignal): Promise<Array<models.Checkpoint>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions/{id}/checkpoints", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions/{id}/checkpoints", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** List a session's checkpoints, oldest first. `GET /v1/sessions/{id}/checkpoints` */
   iterSessionCheckpoints(id: string, input: SessionCheckpointsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Checkpoint> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/sessions/{id}/checkpoints", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/sessions/{id}/checkpoints", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Compare two checkpoints. `GET /v1/sessions/{id}/diff` */
   contextDiff(id: string, input: ContextDiffInput = {}, signal?: AbortSignal): Promise<models.Diff> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/diff", "key": "agent", "query": ["from_checkpoint_id", "to_checkpoint_id"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/diff", "key": "agent", "query": ["from_checkpoint_id", "to_checkpoint_id", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Check whether a session could be resumed well. `GET /v1/sessions/{id}/doctor` */
-  doctorMemory(id: string, signal?: AbortSignal): Promise<models.Doctor> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/doctor", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  doctorMemory(id: string, input: DoctorMemoryInput = {}, signal?: AbortSignal): Promise<models.Doctor> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/doctor", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** End a session, and sign its log. `POST /v1/sessions/{id}/end` */
@@ -1760,12 +2016,12 @@ export class Methods extends Transport {
 
   /** List a session's own events, in order. `GET /v1/sessions/{id}/events` */
   sessionEvents(id: string, input: SessionEventsInput = {}, signal?: AbortSignal): Promise<Array<models.Event>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions/{id}/events", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions/{id}/events", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** List a session's own events, in order. `GET /v1/sessions/{id}/events` */
   iterSessionEvents(id: string, input: SessionEventsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Event> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/sessions/{id}/events", "key": "agent", "query": ["limit"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/sessions/{id}/events", "key": "agent", "query": ["limit", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Record an event. `POST /v1/sessions/{id}/events` */
@@ -1775,7 +2031,7 @@ export class Methods extends Transport {
 
   /** Export a session, as a bundle or as PROV-O. `GET /v1/sessions/{id}/export` */
   exportSession(id: string, input: ExportSessionInput = {}, signal?: AbortSignal): Promise<unknown> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/export", "key": "agent", "query": ["format", "bodies"], "isRepeatable": true, "mayBeText": true}, ids: [id], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/export", "key": "agent", "query": ["format", "bodies", "user_id"], "isRepeatable": true, "mayBeText": true}, ids: [id], input: input, signal });
   }
 
   /** Fork a session at a checkpoint. `POST /v1/sessions/{id}/fork` */
@@ -1785,7 +2041,7 @@ export class Methods extends Transport {
 
   /** Get a Merkle proof of an event, or that the log has only grown. `GET /v1/sessions/{id}/proof` */
   prove(id: string, input: ProveInput = {}, signal?: AbortSignal): Promise<models.Proof> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/proof", "key": "agent", "query": ["sequence", "from", "to"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/proof", "key": "agent", "query": ["sequence", "from", "to", "user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Publish an ended session's public graph. `POST /v1/sessions/{id}/publish` */
@@ -1799,23 +2055,23 @@ export class Methods extends Transport {
   }
 
   /** Get the state to resume from. `GET /v1/sessions/{id}/resume` */
-  resumeSession(id: string, signal?: AbortSignal): Promise<models.Resumed> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/resume", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  resumeSession(id: string, input: ResumeSessionInput = {}, signal?: AbortSignal): Promise<models.Resumed> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/resume", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Get a session's metrics and capability claims. `GET /v1/sessions/{id}/summary` */
-  summarizeSession(id: string, signal?: AbortSignal): Promise<models.SessionSummary> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/summary", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  summarizeSession(id: string, input: SummarizeSessionInput = {}, signal?: AbortSignal): Promise<models.SessionSummary> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/summary", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Check a session's log. `GET /v1/sessions/{id}/verify` */
-  verifySession(id: string, signal?: AbortSignal): Promise<models.Verification> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/verify", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  verifySession(id: string, input: VerifySessionInput = {}, signal?: AbortSignal): Promise<models.Verification> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/verify", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Get a session's run, with its evaluation. For its agent and its approvers. `GET /v1/sessions/{id}/workflow` */
   getRun(id: string, input: GetRunInput = {}, signal?: AbortSignal): Promise<models.Run> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/workflow", "key": "agent", "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/workflow", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Start a run in a session that is under way. `POST /v1/sessions/{id}/workflow` */
@@ -1850,17 +2106,17 @@ export class Methods extends Transport {
 
   /** List the org's skills that the caller may read, newest first. `GET /v1/skills` */
   listSkills(input: ListSkillsInput = {}, signal?: AbortSignal): Promise<Array<models.Skill>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/skills", "key": "agent", "query": ["scope", "status", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/skills", "key": "agent", "query": ["scope", "status", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the org's skills that the caller may read, newest first. `GET /v1/skills` */
   iterSkills(input: ListSkillsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Skill> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/skills", "key": "agent", "query": ["scope", "status", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/skills", "key": "agent", "query": ["scope", "status", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Get a skill. `GET /v1/skills/{id}` */
-  getSkill(id: string, signal?: AbortSignal): Promise<models.Skill> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/skills/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
+  getSkill(id: string, input: GetSkillInput = {}, signal?: AbortSignal): Promise<models.Skill> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/skills/{id}", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [id], input: input, signal });
   }
 
   /** Validate, publish or deprecate a skill. `PATCH /v1/skills/{id}` */
@@ -1875,12 +2131,12 @@ export class Methods extends Transport {
 
   /** Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}` */
   stream(channel: string, input: StreamInput = {}, signal?: AbortSignal): AsyncGenerator<StreamedEvent> {
-    return this.events({ route: {"verb": "GET", "path": "/v1/stream/{channel}", "key": "agent", "query": ["heartbeat", "include_other_orgs"], "header": ["Last-Event-ID"], "isRepeatable": true, "mayBeText": true}, ids: [channel], input: input, signal });
+    return this.events({ route: {"verb": "GET", "path": "/v1/stream/{channel}", "key": "agent", "query": ["heartbeat", "include_other_orgs", "user_id"], "header": ["Last-Event-ID"], "isRepeatable": true, "mayBeText": true}, ids: [channel], input: input, signal });
   }
 
   /** Get specs of the memory tools for a model's API. `GET /v1/tools` */
   listTools(input: ListToolsInput = {}, signal?: AbortSignal): Promise<Array<Record<string, unknown>>> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/tools", "key": "agent", "query": ["format", "skills", "scope"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/tools", "key": "agent", "query": ["format", "skills", "scope", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the newest offers, each with its first claim's id as `item_id`. `GET /v1/ucp/catalog` */
@@ -1948,14 +2204,44 @@ export class Methods extends Transport {
     return this.items({ route: {"verb": "GET", "path": "/v1/usage", "key": "agent", "query": ["since", "until", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
+  /** List the org's end users, by id. `GET /v1/users` */
+  listUsers(input: ListUsersInput = {}, signal?: AbortSignal): Promise<Array<models.User>> {
+    return this.collect({ route: {"verb": "GET", "path": "/v1/users", "key": "agent", "query": ["prefix", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** List the org's end users, by id. `GET /v1/users` */
+  iterUsers(input: ListUsersInput = {}, signal?: AbortSignal): AsyncGenerator<models.User> {
+    return this.items({ route: {"verb": "GET", "path": "/v1/users", "key": "agent", "query": ["prefix", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** Give memories of no user their users, by metadata or by scope. `POST /v1/users/assign` */
+  assignUsers(input: AssignUsersInput = {}, signal?: AbortSignal): Promise<models.Assigned> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/users/assign", "key": "agent", "body": {}}, ids: [], input: input, signal });
+  }
+
+  /** Erase all that is held about a user, whoever stored it. `POST /v1/users/erase` */
+  eraseUser(input: EraseUserInput = {}, signal?: AbortSignal): Promise<models.ErasedUser> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/users/erase", "key": "agent", "body": {}}, ids: [], input: input, signal });
+  }
+
+  /** Export all that is held about a user, as JSON Lines. `GET /v1/users/export` */
+  exportUser(input: ExportUserInput = {}, signal?: AbortSignal): AsyncGenerator<string> {
+    return this.lines({ route: {"verb": "GET", "path": "/v1/users/export", "key": "agent", "query": ["user_id"], "isRepeatable": true, "mayBeText": true}, ids: [], input: input, signal });
+  }
+
+  /** Get a user's current standing facts. `GET /v1/users/profile` */
+  getUserProfile(input: GetUserProfileInput = {}, signal?: AbortSignal): Promise<models.UserProfile> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/users/profile", "key": "agent", "query": ["token_budget", "scope", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
   /** List the caller's watches, newest first. `GET /v1/watch` */
   watches(input: WatchesInput = {}, signal?: AbortSignal): Promise<Array<models.Watch>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/watch", "key": "agent", "query": ["include_inactive", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/watch", "key": "agent", "query": ["include_inactive", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the caller's watches, newest first. `GET /v1/watch` */
   iterWatches(input: WatchesInput = {}, signal?: AbortSignal): AsyncGenerator<models.Watch> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/watch", "key": "agent", "query": ["include_inactive", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/watch", "key": "agent", "query": ["include_inactive", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Watch for readable claims that are stored from now on. `POST /v1/watch` */
@@ -1964,8 +2250,8 @@ export class Methods extends Transport {
   }
 
   /** End a watch. `POST /v1/watch/{id}/deactivate` */
-  deactivateWatch(id: string, signal?: AbortSignal): Promise<models.Watch> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/watch/{id}/deactivate", "key": "agent"}, ids: [id], input: {}, signal });
+  deactivateWatch(id: string, input: DeactivateWatchInput = {}, signal?: AbortSignal): Promise<models.Watch> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/watch/{id}/deactivate", "key": "agent", "query": ["user_id"]}, ids: [id], input: input, signal });
   }
 
   /** List the org's workflows that the caller may read, newest first. `GET /v1/workflows` */

@@ -5,6 +5,8 @@ export type AccessRequest = {
   /** What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters. */
   description?: string | null;
   price?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   visibility?: Visibility | null;
 };
 
@@ -51,6 +53,26 @@ export type AgentId = string;
 
 export type AgentStatus = "active" | "suspended" | "deleted";
 
+export type AssignRequest = {
+  /** Only count. */
+  dry_run?: boolean | null;
+  /** Each memory's user is its `metadata.user_id`. */
+  from_metadata?: boolean | null;
+  /** Up to 10,000 scopes, each with the id of the user whose memories are in it and under it. */
+  scopes?: Record<string, string> | null;
+};
+
+export type Assigned = {
+  /** Left as they were, because their `metadata.user_id` is blank or too long. */
+  invalid_ids: number;
+  memories: number;
+  /** Left as they were, because a user's memory cannot be open to another org. */
+  open_to_other_orgs: number;
+  /** Left as they were, because nothing names their user. */
+  unmatched: number;
+  users: number;
+};
+
 export type Audit = {
   action: string;
   actor_agent_id: AgentId;
@@ -64,6 +86,8 @@ export type AuditId = string;
 
 export type AuthoritiesRequest = {
   authorities: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type BadRecord = {
@@ -75,10 +99,14 @@ export type BadRecord = {
 export type BatchRequest = {
   /** 1 to 500. */
   memories: Array<StoreRequest>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type BindingsRequest = {
   bindings: Array<WorkflowBinding>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Boost = {
@@ -147,6 +175,8 @@ export type CaptureRequest = {
   shown?: Array<MemoryId>;
   /** The tool's own name for its session. With the source and the scope, it finds or starts ours. */
   tool_session: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Captured = {
@@ -215,6 +245,8 @@ export type CheckpointRequest = {
   reason?: string | null;
   /** 1 to 128,000; the default is 1,600. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Claim = {
@@ -260,6 +292,8 @@ export type Claim = {
   /** Empty when locked. */
   statement: string;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
   uses: number;
   validated_at?: Time | null;
   validation_status: ValidationStatus;
@@ -300,7 +334,7 @@ export type CompileRequest = {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -319,12 +353,18 @@ export type CompileRequest = {
   until?: string | null;
   /** If given, the id of the key's own agent. */
   agent_id?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   include_explanations?: boolean | null;
+  /** With a user, lead with their profile, in up to a quarter of the budget. The default is true. */
+  include_profile?: boolean | null;
   /** The most claims: 1 to 500; the default is 50. */
   limit?: number | null;
   query: string;
   /** 1 to 128,000; the default is 4,000. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Completion = {
@@ -369,6 +409,8 @@ export type CreatedOrg = {
 export type CurationRequest = {
   curation_status: CurationStatus;
   reason?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type CurationStatus = "active" | "hidden" | "archived";
@@ -496,6 +538,8 @@ export type EarlierClaim = {
 
 export type EditRequest = {
   content: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Embedding = {
@@ -508,6 +552,8 @@ export type Embedding = {
 export type EndRequest = {
   reason?: string | null;
   status?: EventStatus | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Entity = {
@@ -538,6 +584,14 @@ export type EraseEventsRequest = {
   dry_run?: boolean | null;
   /** Up to 10,000. */
   sequences?: Array<number> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+};
+
+export type EraseUserRequest = {
+  /** Only count. */
+  dry_run?: boolean | null;
+  user_id?: string | null;
 };
 
 export type ErasedEvents = {
@@ -554,6 +608,18 @@ export type ErasedEvents = {
   session_id: SessionId;
   /** The sessions that those are in. */
   sessions: Array<SessionId>;
+};
+
+export type ErasedUser = {
+  jobs: number;
+  /** The keys that were bound to the user. */
+  keys: number;
+  /** With what was derived from them, and their earlier versions. */
+  memories: number;
+  /** Saved packs, each with its question. */
+  packs: number;
+  sessions: number;
+  watches: number;
 };
 
 export type ErasureRequest = {
@@ -613,6 +679,8 @@ export type EventRequest = {
   status?: EventStatus | null;
   /** For that checkpoint: 1 to 128,000; the default is 1,600. */
   token_budget?: number | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type EventStatus = "succeeded" | "failed";
@@ -692,13 +760,19 @@ export type EvolutionRequest = {
   force?: boolean | null;
   /** This scope and those under it. */
   scope?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type EvolutionResult = "superseded" | "refuted" | "converged" | "promoted" | "distilled" | "archived" | "dreamed" | "skipped";
 
 export type ExpandRequest = {
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** Up to 50 ids of memories or claims. */
   ids: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Expanded = {
@@ -724,11 +798,15 @@ export type Explanation = {
   total_claims: number;
 };
 
+export type FactKind = "avoids" | "is" | "has" | "prefers";
+
 export type FactsRequest = {
   /** Its top-level keys take the place of the run's. */
   facts: Record<string, unknown>;
   /** Drop all others. */
   replace?: boolean;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Fault = {
@@ -787,6 +865,8 @@ export type FeedbackRequest = {
   reason?: string | null;
   /** -1 to 1. It replaces the caller's earlier score. */
   score: number;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type FieldProblem = {
@@ -809,7 +889,7 @@ export type FilterFields = {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -846,6 +926,8 @@ export type ForgetRequest = {
   source_uri?: string | null;
   /** Occurred before. */
   until?: string | null;
+  /** Deletes only this user's memories. With none, it deletes no user's. */
+  user_id?: string | null;
 };
 
 export type Forgotten = {
@@ -867,6 +949,8 @@ export type ForkRequest = {
   /** The default is the latest. */
   from_checkpoint_id?: string | null;
   title?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Hash = string;
@@ -948,6 +1032,8 @@ export type ImportRequest = {
   /** The file or system that they are from. A short id counts only within it. */
   source?: string | null;
   tags?: Array<string> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
   visibility?: Visibility | null;
 };
 
@@ -1074,6 +1160,8 @@ export type Key = {
   makes_keys: boolean;
   name: string;
   scopes: Array<KeyScope>;
+  /** The only end user that it can act for, or empty. */
+  user_id: string;
 };
 
 export type KeyId = string;
@@ -1087,6 +1175,8 @@ export type KeyRequest = {
   name: string;
   /** The default is those of `read`, `write` and `review` that the key in use has. */
   scopes?: Array<KeyScope> | null;
+  /** The only end user that the new key can act for. Such a key may only read and write. */
+  user_id?: string | null;
 };
 
 export type KeyScope = "read" | "write" | "publish" | "review" | "manage";
@@ -1129,6 +1219,8 @@ export type LinkRequest = {
   strength?: number | null;
   /** Its evidence. */
   to: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Masked = Record<string, number>;
@@ -1208,6 +1300,8 @@ export type Memory = {
   summary: string;
   tags: Array<string>;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
   uses: number;
   validated_at?: Time | null;
   validation_status: ValidationStatus;
@@ -1217,6 +1311,23 @@ export type Memory = {
 };
 
 export type MemoryId = string;
+
+export type MessagesRequest = {
+  access_list?: Array<string> | null;
+  /** Any text of up to 256 characters. The default is `default`. */
+  conversation_id?: string | null;
+  expires_in_days?: number | null;
+  /** Up to 1,000, oldest first. Each has a `role`, and a `content` that is text or a list of parts. */
+  messages: Array<unknown>;
+  metadata?: Record<string, unknown> | null;
+  occurred_at?: string | null;
+  /** This and the fields below apply to each new message, as in a store. */
+  scope?: string | null;
+  tags?: Array<string> | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+  visibility?: Visibility | null;
+};
 
 export type Metrics = {
   action_count: number;
@@ -1241,6 +1352,8 @@ export type NewKey = {
   makes_keys: boolean;
   name: string;
   scopes: Array<KeyScope>;
+  /** The only end user that it can act for, or empty. */
+  user_id: string;
   /** Shown this once. */
   api_key: string;
 };
@@ -1278,6 +1391,8 @@ export type NewWatch = {
   /** `active`, `inactive`, or `paused` for a webhook whose secret cannot be read. */
   status: string;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
   /** What a webhook's deliveries are signed with, shown this once. Else empty. */
   webhook_secret: string;
 };
@@ -1347,6 +1462,8 @@ export type OrgStatus = "active" | "suspended" | "erasing" | "erased";
 
 export type OutcomeRequest = {
   success: boolean;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Pack = {
@@ -1368,6 +1485,8 @@ export type Pack = {
   /** How many claims matched and did not fit the budget. */
   omitted_claim_count: number;
   pack_id: PackId;
+  /** The user's standing facts that lead `text`. */
+  profile: Array<StandingFact>;
   /** Empty once one of the pack's memories is deleted or closed to the caller. */
   query: string;
   source_tokens: number;
@@ -1768,7 +1887,7 @@ export type RecallRequest = {
   /** With `scope`, also memories that have none. */
   include_unscoped?: boolean | null;
   /** Entries that a memory's metadata must all have. */
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
   /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
@@ -1787,6 +1906,8 @@ export type RecallRequest = {
   until?: string | null;
   /** If given, the id of the key's own agent. */
   agent_id?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   /** For explain: 1 to 200; the default is 25. */
   decision_limit?: number | null;
   /** How much of each memory `memory_content` holds. The default is `full`. */
@@ -1797,6 +1918,8 @@ export type RecallRequest = {
   limit?: number | null;
   /** Plain text, up to 8,000 characters. No character is search syntax. */
   query: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Receipt = {
@@ -1820,6 +1943,8 @@ export type RecordRequest = {
   outcome: WorkflowOutcome;
   /** Of the evaluation that it is based on. */
   revision: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Recorded = {
@@ -1885,6 +2010,8 @@ export type Registered = {
 
 export type RelateRequest = {
   agent_id?: string | null;
+  /** Read every user's memories. It needs the scope `manage`, and is audited. */
+  all_users?: boolean | null;
   entity_a: string;
   entity_b: string;
   include_other_orgs?: boolean | null;
@@ -1892,6 +2019,8 @@ export type RelateRequest = {
   /** The most claims in a chain: 1 to 10; the default is 2. */
   max_depth?: number | null;
   scope?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Relation = "derived_from" | "merged_from" | "distilled_from" | "synthesized_from" | "supported_by" | "refuted_by" | "supersedes" | "related_to" | "requires";
@@ -1908,6 +2037,8 @@ export type ReviewRequest = {
   reason?: string | null;
   /** If given, the id of the key's own agent. */
   reviewer_agent_id?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type ReviewTask = {
@@ -1963,6 +2094,8 @@ export type ReviewedClaim = {
   /** Empty when locked. */
   statement: string;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
   uses: number;
   validated_at?: Time | null;
   validation_status: ValidationStatus;
@@ -1992,6 +2125,8 @@ export type RouteRequest = {
   revision?: string | null;
   /** The default is the primary route. */
   route_id?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type RuleStep = {
@@ -2023,6 +2158,8 @@ export type RunInput = {
   messages?: Array<RunMessage> | null;
   runId: string;
   threadId: string;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type RunMessage = {
@@ -2131,6 +2268,8 @@ export type Session = {
   status: string;
   title: string;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
 };
 
 export type SessionId = string;
@@ -2138,7 +2277,7 @@ export type SessionId = string;
 export type SessionRequest = {
   /** If given, the id of the key's own agent. */
   agent_id?: string | null;
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** The project that it belongs to. */
   scope?: string | null;
   /** The tool that it runs in. The default is `generic`. */
@@ -2161,6 +2300,8 @@ export type SettleRequest = {
   claim_id: string;
   /** What you found. */
   reason?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type Side = "bought" | "sold";
@@ -2213,6 +2354,8 @@ export type SkillKind = "prompt" | "tool" | "mcp";
 export type SkillRequest = {
   /** `validated` needs the scope `review`. */
   status: SkillStatus;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type SkillStatus = "drafted" | "validated" | "published" | "deprecated";
@@ -2230,6 +2373,16 @@ export type Stability = "permanent" | "stable" | "transient" | "ephemeral";
 
 export type Stage = "raw" | "extracted" | "knowledge" | "skill";
 
+export type StandingFact = {
+  claim_id: ClaimId;
+  kind: FactKind;
+  memory_id: MemoryId;
+  occurred_at: Time;
+  source_uri: string;
+  /** In the words of its memory. */
+  text: string;
+};
+
 export type StartRequest = {
   /** Beside the workflow's own, or in their place at the same path. */
   bindings?: Array<WorkflowBinding> | null;
@@ -2239,6 +2392,8 @@ export type StartRequest = {
   graph?: string | null;
   /** Go ahead although the session has a run. */
   replace?: boolean | null;
+  /** The session's user. */
+  user_id?: string | null;
   workflow_id: string;
 };
 
@@ -2263,7 +2418,7 @@ export type StoreRequest = {
   expires_in_days?: number | null;
   ingest_metadata?: Record<string, string> | null;
   license?: string | null;
-  metadata?: Record<string, string> | null;
+  metadata?: Record<string, unknown> | null;
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
@@ -2281,6 +2436,8 @@ export type StoreRequest = {
   /** Up to 12,000 characters. */
   summary?: string | null;
   tags?: Array<string> | null;
+  /** The end user that it belongs to. Only a request that names them reads it. */
+  user_id?: string | null;
   visibility?: Visibility | null;
 };
 
@@ -2294,6 +2451,19 @@ export type Stored = {
   memory: Memory;
   /** Those that can be told at once. Conflicts are found a moment later. */
   review_tasks: Array<ReviewTask>;
+};
+
+export type StoredMessages = {
+  /** How many had been sent before. */
+  known: number;
+  /** How many secrets of each kind were masked. */
+  masked: Masked;
+  /** One for each new message, in order. */
+  memory_ids: Array<MemoryId>;
+  /** Those of the system and of tools, and those with no text. */
+  skipped_messages: number;
+  /** Images, files, tool calls and other parts that are not text. */
+  skipped_parts: number;
 };
 
 export type StreamEvent = {
@@ -2336,6 +2506,8 @@ export type SupersessionRequest = {
   by: string;
   /** Say instead that it does not, whether that was stated or worked out. */
   undo?: boolean | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type SuspensionRequest = {
@@ -2361,6 +2533,8 @@ export type Token = {
   scopes: Array<KeyScope>;
   /** `Bearer`. */
   token_type: string;
+  /** The only end user that it can act for, or empty. */
+  user_id: string;
 };
 
 export type TokenRequest = {
@@ -2372,6 +2546,8 @@ export type TokenRequest = {
   password?: string | null;
   /** The default is all that the key or the person has. */
   scopes?: Array<KeyScope> | null;
+  /** The only end user that the token can act for. Such a token may only read and write. */
+  user_id?: string | null;
 };
 
 export type Trust = {
@@ -2417,6 +2593,24 @@ export type UsageReport = {
   /** Up to 500. */
   retrieved_ids?: Array<string>;
   used_ids?: Array<string>;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
+};
+
+export type User = {
+  last_active_at?: Time | null;
+  /** This and `session_count` count every author's. */
+  memory_count: number;
+  session_count: number;
+  user_id: string;
+};
+
+export type UserProfile = {
+  facts: Array<StandingFact>;
+  /** How many facts did not fit the budget. */
+  omitted_fact_count: number;
+  /** Ready for a prompt. Empty when no standing fact is known. */
+  text: string;
 };
 
 export type ValidationStatus = "unreviewed" | "attested" | "challenged" | "trusted" | "rejected" | "expired";
@@ -2478,6 +2672,8 @@ export type Watch = {
   /** `active`, `inactive`, or `paused` for a webhook whose secret cannot be read. */
   status: string;
   updated_at: Time;
+  /** The end user that it belongs to, or empty. */
+  user_id: string;
 };
 
 export type WatchId = string;
@@ -2497,6 +2693,8 @@ export type WatchRequest = {
   pattern?: Record<string, unknown> | null;
   /** An empty query matches all. */
   query?: string | null;
+  /** The end user to act for. The header `X-User-Id` does the same. */
+  user_id?: string | null;
 };
 
 export type WindowedActivity = {

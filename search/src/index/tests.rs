@@ -23,7 +23,7 @@ fn vector_of(text: &str) -> Vec<u8> {
 }
 
 fn document(number: usize, org: &str, text: &str) -> Document {
-    let owner = Principal { org: OrgId::stored(org), agent: AgentId(id(0).0) };
+    let owner = Principal::new(OrgId::stored(org), AgentId(id(0).0));
     let memory = Indexable {
         review: cg_domain::memories::ValidationStatus::Unreviewed,
         id: id(number),

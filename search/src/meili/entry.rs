@@ -5,14 +5,17 @@
 
 use cg_domain::{
     access::{CurationStatus, ReadContext, policy::Visibility},
-    core::ids::MemoryId,
+    core::{
+        ids::MemoryId,
+        user::{UserId, Users},
+    },
     memories::Indexable,
     recall::filter::RecallFilter,
     text::terms::{self, Term, label},
 };
 use serde::Serialize;
 
-use crate::{LogSource, index::Analysis};
+use crate::{LogSource, Partition, index::Analysis};
 
 pub const FILTERABLE: [&str; 5] = ["kind", "tags", "at", "live_until", "id"];
 
@@ -89,12 +92,18 @@ impl MeiliDocument {
                 .chain(above)
                 .chain([tag("org", access_attrs.owner.org.as_str())])
                 .chain(access_attrs.owner.org.is_remote().then(peer_tag))
+                .chain(access_attrs.owner.users.id().into_iter().flat_map(|it| [tag("user", ""), user_tag(it)]))
                 .chain(labels.into_iter().map(token))
                 .collect(),
             at: memory.occurred_at.timestamp(),
             live_until: memory.expires_at.map_or(i64::from(u32::MAX) << 8, |it| it.timestamp()) * i64::from(is_active),
         }
     }
+}
+
+fn user_tag(user: &UserId) -> String {
+    // In hex, since a label ignores letter case.
+    tag("user", &hex::encode(user.as_str()))
 }
 
 fn peer_tag() -> String {
@@ -107,7 +116,7 @@ pub fn and_origin(of_peers: bool) -> String {
 }
 
 /// Matches only what the reader may recall, so that nothing else uses up the limit. Hits are checked again once loaded.
-pub fn filter(source: &LogSource, read_context: &ReadContext, filter: &RecallFilter) -> String {
+pub fn filter(Partition { source, users }: &Partition, read_context: &ReadContext, filter: &RecallFilter) -> String {
     let any_of = |kind: &str, values: &[&str]| {
         format!("tags IN [{}]", values.iter().map(|it| tag(kind, it)).collect::<Vec<_>>().join(", "))
     };
@@ -118,6 +127,11 @@ pub fn filter(source: &LogSource, read_context: &ReadContext, filter: &RecallFil
         any_of("reader", &[org, &read_context.reader.agent.to_string(), ""]),
         format!("live_until >= {}", read_context.now.timestamp()),
     ];
+    all.extend(match users {
+        Users::None => Some(format!("tags != {}", tag("user", ""))),
+        Users::One(user) => Some(format!("tags = {}", user_tag(user))),
+        Users::All => None,
+    });
     all.extend((*source == LogSource::Exchange).then(|| format!("tags != {}", tag("org", org))));
     all.extend(
         (!under.is_empty())

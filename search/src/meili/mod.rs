@@ -28,7 +28,7 @@ use meilisearch_sdk::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{LogSource, breaker::Breaker};
+use crate::{LogSource, Partition, breaker::Breaker};
 
 /// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
 const ENTRY_FORMAT: u8 = 4;
@@ -130,14 +130,14 @@ impl Meili {
     /// rare it is. Then a few queries combine the terms, rarest first, each dropping the previous query's first word.
     pub async fn propose(
         &self,
-        source: &LogSource,
+        partition: &Partition,
         of_peers: bool,
         read_context: &ReadContext,
         question: &Question,
         filter: &RecallFilter,
     ) -> Result<Proposed> {
-        let expression = entry::filter(source, read_context, filter) + &entry::and_origin(of_peers);
-        let cursor_filter = format!("id IN [{EPOCH_ID}, {}]", cursor_id(source));
+        let expression = entry::filter(partition, read_context, filter) + &entry::and_origin(of_peers);
+        let cursor_filter = format!("id IN [{EPOCH_ID}, {}]", cursor_id(&partition.source));
         let mut keywords: Vec<_> = question.keywords.iter().collect();
         keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let variants = keywords.iter().filter_map(|keyword| keyword.variant);
@@ -191,11 +191,11 @@ impl Meili {
     /// A few memories that contain one of `words`, exactly, as a prefix or with a typo.
     pub async fn spelled_like(
         &self,
-        source: &LogSource,
+        partition: &Partition,
         read_context: &ReadContext,
         words: &[String],
     ) -> Result<Vec<MemoryId>> {
-        let expression = entry::filter(source, read_context, &RecallFilter::default());
+        let expression = entry::filter(partition, read_context, &RecallFilter::default());
         let found = self
             .search(&words.iter().map(|word| ("words", word.clone(), expression.as_str(), 3)).collect::<Vec<_>>())
             .await?;

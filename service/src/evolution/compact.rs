@@ -13,6 +13,7 @@ use cg_domain::{
     core::{
         ids::{ClaimId, MemoryId},
         time::Timestamp,
+        user::Users,
     },
     evolution::{
         cohort::Cohort,
@@ -25,7 +26,7 @@ use cg_domain::{
     text::{self, terms},
 };
 use cg_search::{
-    LogSource,
+    Partition,
     index::{Probe, SearchQuery},
 };
 use cg_sql::{
@@ -65,14 +66,16 @@ impl EvolutionPass<'_> {
 
     /// Compacts the whole org, or its first `limit` memories.
     pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
-        let mut after = (Timestamp::UNIX_EPOCH, Default::default());
+        let users = self.asker.as_ref().map_or(Users::All, |it| it.users.clone());
+        let mut after = (users.stored().to_owned(), Timestamp::UNIX_EPOCH, Default::default());
         let mut found = PageFindings::default();
         while self.report.scanned < limit {
             let page =
-                passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
+                passes::page(&self.connect().await?, &self.org.id, &users, &after, self.now, PAGE_MEMORIES as i64)
+                    .await?;
             let Some(last) = page.last() else { break };
-            after = *last;
-            self.compact_in_pages(&Vec::from_iter(page.iter().map(|it| MemoryId(it.1))), limit, &mut found).await?;
+            after = last.clone();
+            self.compact_in_pages(&Vec::from_iter(page.iter().map(|it| MemoryId(it.2))), limit, &mut found).await?;
         }
         Ok(())
     }
@@ -154,17 +157,32 @@ impl EvolutionPass<'_> {
         Ok((plan, started.elapsed()))
     }
 
-    /// Each claim's nearest memories: from the org's memory index, or from a fallback index if that is not loaded.
+    /// Each claim's nearest memories of the same user.
     async fn neighbours(
         &self,
         candidates: &[Arc<MergeCandidate>],
         finds_possible_conflicts: bool,
     ) -> Result<Vec<Vec<MemoryId>>> {
+        let users_of = |it: &MergeCandidate| it.claim.memory.access_attrs.owner.users.clone();
+        let mut all = Vec::new();
+        for run in candidates.chunk_by(|one, other| users_of(one) == users_of(other)) {
+            let partition = Partition::of(&self.org.id, &run.first().map(|it| users_of(it)).unwrap_or_default());
+            all.extend(self.neighbours_in(partition, run, finds_possible_conflicts).await?);
+        }
+        Ok(all)
+    }
+
+    /// From the partition's memory index, or from a fallback index if that is not loaded.
+    async fn neighbours_in(
+        &self,
+        partition: Partition,
+        candidates: &[Arc<MergeCandidate>],
+        finds_possible_conflicts: bool,
+    ) -> Result<Vec<Vec<MemoryId>>> {
         let service = self.service;
-        let source = LogSource::Tenant(self.org.id.clone());
         let head = tenants::change_head(&self.connect().await?, &self.org.id).await?;
         let embedder = recall::embedder(service);
-        if let Some(cached_index) = recall::index_at(service, &source, head, embedder.as_deref()).await? {
+        if let Some(cached_index) = recall::index_at(service, &partition, head, embedder.as_deref()).await? {
             let near = move |candidate: Arc<MergeCandidate>| {
                 let cohort = Cohort::of(&candidate.claim.memory);
                 let admits = |it: &cg_domain::access::AccessAttributes| {
@@ -179,12 +197,20 @@ impl EvolutionPass<'_> {
         for MergeCandidate { claim, .. } in candidates.iter().map(Arc::as_ref) {
             let question = Question::read(&claim.statement, self.now.date_naive());
             let query = SearchQuery { question, meaning: None, filter: Default::default(), now: self.now }.into();
-            let source = source.clone();
+            let partition = partition.clone();
             let read_context = self.read_context(&Cohort::of(&claim.memory)).into();
             let embedder = embedder.clone();
             let found = recall::search_index(
                 service,
-                SearchRequest { source, of_peers: false, head, read_context, query, embedder, count: NEIGHBOURS_MAX },
+                SearchRequest {
+                    partition,
+                    of_peers: false,
+                    head,
+                    read_context,
+                    query,
+                    embedder,
+                    count: NEIGHBOURS_MAX,
+                },
             )
             .await?;
             all.push(found.proposals.into_iter().map(|it| it.memory).filter(|id| *id != claim.memory.id).collect());

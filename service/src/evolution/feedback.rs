@@ -50,6 +50,7 @@ pub async fn give_feedback(
     limits::within("score", score, -1.0..=1.0)?;
     limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
     let item = get_item(service, caller, id).await?;
+    must_be_of_the_user(caller, &item)?;
     let reason = core::content_rules(service, &caller.org).await?.masked(reason.trim());
     service.tenants.write(&caller.org.id, CastVote { voter: caller.principal(), item, score, reason }).await
 }
@@ -82,10 +83,9 @@ pub async fn report_usage(
         retrieved.iter().map(|id| (*id, (usage::UNUSED, 0))).chain(used.iter().map(|id| (*id, (usage::USED, 1)))),
     );
     let found = load_items(&service.db.reader(&reader).await?, &reader, &Vec::from_iter(steps.keys().copied())).await?;
-    let steps = found
-        .into_iter()
-        .zip(steps.into_values())
-        .filter_map(|(item, step)| Some((item.filter(|it| it.memory.is_readable())?, step)));
+    let steps = found.into_iter().zip(steps.into_values()).filter_map(|(item, step)| {
+        Some((item.filter(|it| it.memory.is_readable() && must_be_of_the_user(caller, it).is_ok())?, step))
+    });
     Ok(service.tenants.write(&caller.org.id, AdjustUsage { steps: steps.collect(), guard }).await?.len())
 }
 
@@ -93,6 +93,7 @@ pub async fn report_usage(
 pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, success: bool) -> Result<Item> {
     caller.must_read_and(KeyScope::Write)?;
     let skill = Item::whole(&skills::get_skill(service, caller, id).await?);
+    must_be_of_the_user(caller, &skill)?;
     let step = if success { (usage::SKILL_OUTCOME, 1) } else { (-usage::SKILL_OUTCOME, 0) };
     let guard = IdempotencyKey::default().bind(caller, "outcome", &());
     service.tenants.write(&caller.org.id, AdjustUsage { steps: vec![(skill, step)], guard }).await?;
@@ -100,6 +101,14 @@ pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, su
         service.tenants.write(&caller.org.id, DeprecateFailingSkill(id)).await?;
     }
     get_item(service, caller, ItemId::Memory(id)).await
+}
+
+/// Feedback on what is no user's would show one user's reason to the others, and change their ranking.
+fn must_be_of_the_user(caller: &Caller, item: &Item) -> Result<()> {
+    match caller.users == item.memory.access_attrs.owner.users {
+        true => Ok(()),
+        false => Err(Code::Forbidden.because("a request for a user may give feedback only on that user's memories")),
+    }
 }
 
 async fn save_usage(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {

@@ -76,6 +76,7 @@ pub(crate) async fn register_as(
     mut registration: Registration,
 ) -> Result<Registered> {
     let params = NewKeyParams {
+        user: None,
         name: "registration".into(),
         scopes: registration.scopes.take(),
         makes_keys: true,

@@ -30,8 +30,8 @@ pub async fn authenticate(service: &Service, credential: &str) -> Result<Caller>
             cg_sql::identity::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
         let mut caller = caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
         let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
-        caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0));
-        Caller { token_signer: Some(signer), ..caller }
+        caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0)).bound_to(claims.user_id);
+        Caller { users: caller.key.user.clone().into(), token_signer: Some(signer), ..caller }
     } else {
         let digest = sha256::digest(credential);
         let look_up = async { cg_sql::identity::keys::caller_by_digest(&service.db.system().await?, &digest).await };

@@ -48,6 +48,9 @@ pub async fn open_console(
     if caller.as_ref().is_some_and(|it| it.token_signer.is_some()) {
         return Err(Code::Forbidden.because("a token cannot open the console; use a key or a password"));
     }
+    if caller.as_ref().is_some_and(|it| it.key.user.is_some()) {
+        return Err(Code::Forbidden.because("a key for one user cannot open the console"));
+    }
     add_login(
         service,
         ConsoleLogin { key: caller.as_ref().map(|it| it.key.id), operator_mark: *operator_mark },

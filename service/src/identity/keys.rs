@@ -40,6 +40,7 @@ pub struct NewKey {
 
 pub async fn create_key(service: &Service, caller: &Caller, params: NewKeyParams) -> Result<NewKey> {
     must_make_keys(caller)?;
+    let params = NewKeyParams { user: caller.users.narrowed_to(params.user)?.id().cloned(), ..params };
     let key = caller.key.make(params, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
     add_key(service, caller.principal(), key, None).await
 }
@@ -58,7 +59,7 @@ pub async fn rotate_key(
         limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
     let old = list_keys(service, caller, None).await?.into_iter().find(|key| key.id == id);
     let now = clock::now();
-    let Key { name, scopes, makes_keys, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
+    let Key { name, scopes, makes_keys, user, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
     let expires_at = expires_at.or(old_end);
     if expires_at.is_some_and(|end| end <= now) {
         return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
@@ -67,7 +68,8 @@ pub async fn rotate_key(
         return Err(Code::Forbidden.because("this key may not rotate one that outlasts it"));
     }
     let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));
-    let key = caller.key.make(NewKeyParams { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
+    let key =
+        caller.key.make(NewKeyParams { name, scopes, makes_keys, user, expires_at }, &[], clock::new_id(), now)?;
     add_key(service, caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
 }
 
@@ -108,9 +110,13 @@ pub(super) fn must_make_keys(caller: &Caller) -> Result<()> {
         .because("this key may not make or change its agent's keys; use the agent's first key, or sign in"))
 }
 
-/// Refuses a policy that opens a memory to another org, unless the caller's key may publish.
+/// Refuses a policy that opens a memory to another org, unless the caller's key may publish and it is no user's.
 pub(crate) async fn check_may_publish(conn: &Conn, caller: &Caller, policy: &Policy) -> Result<()> {
-    match caller.must_have(KeyScope::Publish) {
+    let permission = match caller.users.id() {
+        Some(_) => Err(Code::BrokenRule.at("visibility", "must keep a user's memory within its org")),
+        None => caller.must_have(KeyScope::Publish),
+    };
+    match permission {
         Err(refusal)
             if policy.visibility > Visibility::Org && agents::crosses_orgs(conn, &caller.org.id, policy).await? =>
         {

@@ -1,6 +1,7 @@
 //! Suspending, reactivating and deleting agents, including people. Deleting revokes an agent's keys and erases nothing.
 
 use cg_actors::tenant::{UnitOfWork, Write};
+use cg_domain::core::user::Users;
 use cg_domain::{
     Code, Result,
     core::{
@@ -82,7 +83,7 @@ impl Write for SetAgentStatus {
             keys::revoke_all(&unit.tx, *id).await?;
             people::remove(&unit.tx, *id).await?;
             follows::delete(&unit.tx, *id, None).await?;
-            watches::deactivate(&unit.tx, &before.principal(), None, unit.now).await?;
+            watches::deactivate(&unit.tx, &before.principal().acting_for(Users::All), None, unit.now).await?;
         }
         let suspended_at = (*status == AgentStatus::Suspended).then_some(unit.now);
         let agent =

@@ -142,9 +142,8 @@ impl Write for CreateInvitation {
             return Err(Code::BrokenRule.because(format!("an org may have {OPEN_INVITATIONS_MAX} open invitations")));
         }
         cg_sql::identity::people::invite(&unit.tx, &invitation, &self.digest).await?;
-        let inviter = invitation
-            .invited_by
-            .map_or_else(|| Principal::operator(&org), |agent| Principal { org: org.clone(), agent });
+        let inviter =
+            invitation.invited_by.map_or_else(|| Principal::operator(&org), |agent| Principal::new(org.clone(), agent));
         unit.audit(
             unit.entry("invite_person", &inviter).with("invitation_id", invitation.id).with("role", invitation.role),
         );
@@ -198,7 +197,7 @@ impl Write for AcceptInvitation {
         let account = Account { agent, email: invitation.email, password_hash: self.password_hash.clone() };
         cg_sql::identity::people::save(&unit.tx, &account).await?;
         cg_sql::identity::people::withdraw(&unit.tx, invitation.id).await?;
-        unit.audit(unit.entry(action, &Principal { org: invitation.org, agent }).with("invitation_id", invitation.id));
+        unit.audit(unit.entry(action, &Principal::new(invitation.org, agent)).with("invitation_id", invitation.id));
         Ok(account)
     }
 }

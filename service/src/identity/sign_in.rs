@@ -12,6 +12,7 @@ use cg_domain::{
         ids::OrgId,
         limits::{self, TOKEN_SECONDS_MAX},
         time::Timestamp,
+        user::UserId,
     },
     identity::{
         agent::{Agent, AgentStatus},
@@ -41,6 +42,7 @@ const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
 pub struct NewTokenParams {
     pub scopes: Option<Vec<KeyScope>>,
     pub seconds: Option<i64>,
+    pub user: Option<UserId>,
 }
 
 #[derive(Debug)]
@@ -48,16 +50,18 @@ pub struct Token {
     pub jwt: String,
     pub agent: Agent,
     pub scopes: Vec<KeyScope>,
+    pub user: Option<UserId>,
     pub expires_at: Timestamp,
 }
 
 impl NewTokenParams {
-    /// `key`, narrowed to the token's scopes and lifetime.
+    /// `key`, narrowed to the token's scopes, user and lifetime.
     fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
         let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
-        let params = NewKeyParams { name: key.name.clone(), scopes: self.scopes, ..NewKeyParams::default() };
-        let Key { scopes, .. } = key.make(params, KeyScope::ALL, key.id, now)?;
-        Ok(key.clone().narrowed(&scopes, Some(now + TimeDelta::seconds(seconds as i64))))
+        let params =
+            NewKeyParams { name: key.name.clone(), scopes: self.scopes, user: self.user, ..NewKeyParams::default() };
+        let Key { scopes, user, .. } = key.make(params, KeyScope::ALL, key.id, now)?;
+        Ok(key.clone().narrowed(&scopes, Some(now + TimeDelta::seconds(seconds as i64))).bound_to(user))
     }
 }
 
@@ -66,6 +70,7 @@ pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenP
     if caller.token_signer.is_some() {
         return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
     }
+    let params = NewTokenParams { user: caller.users.narrowed_to(params.user)?.id().cloned(), ..params };
     issue_token(service, caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
 }
 
@@ -156,12 +161,13 @@ async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token>
         org: agent.org.clone(),
         key: key.id,
         scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
+        user_id: key.user.clone(),
         iat: now.timestamp(),
         exp: key.expires_at.unwrap_or(now).timestamp(),
     };
     let seed = service.keyring.seed(&service.db.system().await?, Purpose::Tokens).await?;
     let expires_at = Timestamp::from_timestamp(claims.exp, 0).unwrap_or(now);
-    Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
+    Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, user: key.user, expires_at })
 }
 
 /// A password may have been changed, or its person removed, while it was being checked.

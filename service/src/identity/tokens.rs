@@ -3,7 +3,10 @@
 use aws_lc_rs::signature::Ed25519KeyPair;
 use cg_domain::{
     Code, Error, Result,
-    core::ids::{AgentId, KeyId, OrgId},
+    core::{
+        ids::{AgentId, KeyId, OrgId},
+        user::UserId,
+    },
     sessions::chain::InstanceKey,
 };
 use cg_sql::db::instance::SigningKey;
@@ -21,6 +24,9 @@ pub struct Claims {
     pub key: KeyId,
     /// Separated by spaces.
     pub scope: String,
+    /// The only end user that it can act for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user_id: Option<UserId>,
     pub iat: i64,
     pub exp: i64,
 }

@@ -60,7 +60,7 @@ impl Files {
         scope: &Scope,
         rules: &Rules,
     ) -> Result<Self> {
-        let thread = |it: &FilePart| memories::thread(&caller.org.id, scope, &rules.masked(&it.path));
+        let thread = |it: &FilePart| memories::thread(&caller.principal(), scope, &rules.masked(&it.path));
         let parts = Vec::from_iter(parts.into_iter().map(|it| (thread(&it), it)));
         let threads = Vec::from_iter(parts.iter().map(|(thread, _)| *thread));
         Ok(Self { earlier: cg_sql::imports::sections(conn, &caller.principal(), &threads).await?, parts })
@@ -99,7 +99,7 @@ impl Files {
             let live = live_sentences.get(&mark(it).section.as_deref()).unwrap_or(&nothing);
             let repeats =
                 |withdrawn: &Tombstones| !withdrawn.matching(&it.fingerprints(importer.agent), live).is_empty();
-            !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(&importer.org)).is_some_and(repeats)
+            !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(importer)).is_some_and(repeats)
         };
         drafts.extract_if(.., comes_back).count()
     }

@@ -66,7 +66,7 @@ impl Moves {
         let moved = moves.values().flatten().count();
         let sections =
             HashMap::<_, _>::from_iter(self.0.iter().map(|(old, new, _)| (&mark(old).section, &new.section)));
-        let threads = Vec::from_iter(paths.iter().map(|path| memories::thread(&importer.org, &Scope::default(), path)));
+        let threads = Vec::from_iter(paths.iter().map(|path| memories::thread(importer, &Scope::default(), path)));
         for (_, earlier) in cg_sql::imports::sections(conn, importer, &threads).await? {
             let section = sections.get(&earlier.mark.section).map(|it| (*it).clone());
             let mark = section

@@ -101,6 +101,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         }
     }
     let author = Agent { defaults: Policy::default(), ..caller.agent.clone() };
+    let users = caller.users.clone();
     let requested = policy.clone();
     let masker = Arc::clone(&rules);
     let scope_is_default = scope_is_default && !scope.is_empty() && format != Format::Session;
@@ -109,7 +110,10 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let into_drafts = |entries: Vec<ImportEntry>| {
             entries
                 .into_iter()
-                .map(|it| it.into_draft(&requested, &author, &masker, clock::now()))
+                .map(|mut it| {
+                    it.submission.user = users.narrowed_to(it.submission.user.take())?.id().cloned();
+                    it.into_draft(&requested, &author, &masker, clock::now())
+                })
                 .collect::<Result<Vec<_>>>()
         };
         let unscoped = Options { scope: String::new(), ..options.clone() };
@@ -120,7 +124,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             entries.iter().try_for_each(|entry| made.add(entry))?;
             let former = copy.map(|it| into_drafts(imports::convert(format, it, &unscoped)?)).transpose()?;
             match former.unwrap_or_default() {
-                own if own.iter().any(|it| !it.scope().is_empty()) => Ok((own, Vec::new())),
+                own if own.iter().any(|it| !it.scope().is_empty() || it.user.is_some()) => Ok((own, Vec::new())),
                 former => Ok((into_drafts(entries)?, former)),
             }
         });
@@ -211,7 +215,7 @@ async fn import_batch(
         if is_moved && !dry_run {
             memories::set_access(
                 service,
-                caller,
+                &caller.for_user(same.user.clone())?,
                 same.memory,
                 AccessChange { policy: policy.clone(), description: None },
             )
@@ -328,10 +332,15 @@ impl ImportBatch {
                         ..memory.as_ref().clone()
                     };
                     memory.access_attrs.policy = old.policy.changed(&self.policy, "")?;
-                    identity::check_may_publish(conn, &self.caller, &memory.access_attrs.policy).await?;
                     changed.push(Arc::new(memory));
                 }
                 None => changed.push(Arc::clone(memory)),
+            }
+        }
+        for memory in &changed {
+            let writer = memories::writer_of(&self.caller, memory);
+            if memory.replaces.is_some() || writer.users != self.caller.users {
+                identity::check_may_publish(conn, &writer, &memory.access_attrs.policy).await?;
             }
         }
         let tombstones =

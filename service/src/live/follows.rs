@@ -130,7 +130,7 @@ impl Write for AddSubscription {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self(new) = self;
-        let all = follows::of(&unit.tx, &Principal { org: unit.tx.org().clone(), agent: new.follower }).await?;
+        let all = follows::of(&unit.tx, &Principal::new(unit.tx.org().clone(), new.follower)).await?;
         if all.iter().any(|it| it.target.is_same_as(&new.target)) {
             return Err(Code::BrokenRule.at("target_id", "is followed already"));
         }

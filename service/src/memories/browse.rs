@@ -29,6 +29,8 @@ use crate::Service;
 pub struct MemoriesQuery {
     pub read_options: ReadOptions,
     pub include_inactive: bool,
+    /// Leaves out what is no user's.
+    pub only_users: bool,
     pub origin: OriginFilter,
     pub page: PageRequest,
 }
@@ -63,18 +65,24 @@ pub async fn get_claim(service: &Service, caller: &Caller, id: ClaimId) -> Resul
 
 pub async fn list(service: &Service, caller: &Caller, query: MemoriesQuery) -> Result<Page<Arc<VisibleMemory>>> {
     caller.must_have(KeyScope::Read)?;
-    let MemoriesQuery { read_options, include_inactive, origin, page } = query;
+    let MemoriesQuery { read_options, include_inactive, only_users, origin, page } = query;
     let read_context = caller.read_context(&read_options, clock::now());
     let conn = service.db.reader(&read_context.reader).await?;
-    let listed = cg_sql::memories::list(&conn, &read_context, &ListFilter { include_inactive, origin }, &page).await?;
+    let listed =
+        cg_sql::memories::list(&conn, &read_context, &ListFilter { include_inactive, only_users, origin }, &page)
+            .await?;
     load_page(&conn, &read_context.reader, listed, &page, |memory, _| Some(Arc::clone(memory))).await
 }
 
 pub async fn list_claims(service: &Service, caller: &Caller, query: ClaimsQuery) -> Result<Page<VisibleClaim>> {
     caller.must_have(KeyScope::Read)?;
-    let MemoriesQuery { read_options, include_inactive, origin, page } = query.memories;
+    let MemoriesQuery { read_options, include_inactive, only_users, origin, page } = query.memories;
     let status = query.validation_status;
-    let filter = ListFilter { include_inactive: include_inactive || status == Some(ValidationStatus::Expired), origin };
+    let filter = ListFilter {
+        include_inactive: include_inactive || status == Some(ValidationStatus::Expired),
+        only_users,
+        origin,
+    };
     let claims = ClaimFilter { only_needing_review: query.only_needing_review, status };
     let read_context = caller.read_context(&read_options, clock::now());
     let conn = service.db.reader(&read_context.reader).await?;

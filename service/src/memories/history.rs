@@ -72,6 +72,7 @@ pub async fn override_supersession(
     let newer = browse::get_claim(service, caller, pair_override.newer).await?;
     // An override from before users were told apart can still be undone.
     let is_undone_across_users = !pair_override.supersedes
+        && older.memory.access_attrs.owner.users == newer.memory.access_attrs.owner.users
         && older.memory.access_attrs.owner.org == newer.memory.access_attrs.owner.org
         && older.memory.access_attrs.scope == newer.memory.access_attrs.scope;
     if older.id == newer.id || !(older.memory.is_comparable_with(&newer.memory) || is_undone_across_users) {
@@ -84,7 +85,7 @@ pub async fn override_supersession(
 }
 
 pub(super) struct SaveOverride {
-    caller: Principal,
+    pub caller: Principal,
     pair_override: SupersessionOverride,
     pub older: MemoryId,
     newer: MemoryId,

@@ -26,7 +26,7 @@ impl IdempotencyKey {
     pub(crate) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> IdempotencyGuard {
         IdempotencyGuard(self.0.as_ref().map(|key| Attempt {
             agent: caller.agent.id,
-            key: sha256::digest(key),
+            key: sha256::digest(caller.users.qualify(key.clone())),
             request: sha256::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
         }))
     }

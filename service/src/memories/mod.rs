@@ -30,6 +30,7 @@ pub use history::{history, override_supersession};
 pub(crate) use history::{linked_claim, save_inferred};
 pub(crate) use idempotency::IdempotencyGuard;
 pub use idempotency::IdempotencyKey;
+pub(crate) use store::writer_of;
 pub use store::{Stored, store, store_batch};
 pub(crate) use store_later::run_store_job;
 pub use store_later::store_later;

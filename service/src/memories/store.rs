@@ -1,6 +1,6 @@
 //! Storing memories, one or many.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use cg_actors::{
     clock,
@@ -82,6 +82,8 @@ async fn store_all(
             .await?;
     for (index, submission) in submissions.iter_mut().enumerate() {
         directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
+        let users = caller.users.narrowed_to(submission.user.take()).map_err(|error| locate(index, error))?;
+        submission.user = users.id().cloned();
     }
     let replaced: Vec<_> = submissions.iter_mut().map(|it| std::mem::take(&mut it.replaces)).collect();
     limits::at_most_items("replaces", replaced.iter().map(Vec::len).sum(), BATCH_ITEMS_MAX)?;
@@ -108,7 +110,7 @@ async fn store_all(
     let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
     let mut overrides = Vec::new();
     for (index, (memory, replaces)) in new.iter().zip(&replaced).enumerate() {
-        let replacements = history::replacements(service, caller, memory, replaces).await;
+        let replacements = history::replacements(service, &writer_of(caller, memory), memory, replaces).await;
         overrides.extend(replacements.map_err(|error| locate(index, error))?);
         core::must_be_payable(service, memory.access_attrs.policy.price).await.map_err(|error| locate(index, error))?;
     }
@@ -125,6 +127,14 @@ async fn store_all(
         Some(earlier) => stored_earlier(service, caller, earlier).await?,
     };
     stored.into_iter().zip(masked).map(|(memory, masked)| Stored::new(memory, masked)).collect()
+}
+
+/// The caller as it acts for one memory of a batch, in which each may have its own user.
+pub(crate) fn writer_of<'a>(caller: &'a Caller, memory: &Memory) -> Cow<'a, Caller> {
+    match &memory.access_attrs.owner.users {
+        users if *users == caller.users => Cow::Borrowed(caller),
+        users => Cow::Owned(Caller { users: users.clone(), ..caller.clone() }),
+    }
 }
 
 async fn stored_earlier(service: &Service, caller: &Caller, ids: Vec<Uuid>) -> Result<Vec<Memory>> {
@@ -147,15 +157,12 @@ impl Write for StoreMemories {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         for memory in &self.memories {
-            identity::check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
+            identity::check_may_publish(&unit.tx, &writer_of(&self.caller, memory), &memory.access_attrs.policy)
+                .await?;
         }
         // A replaced claim may have been deleted meanwhile, and a refusal must come before any change.
         for replacement in &self.overrides {
-            Grant::own(
-                &self.caller.principal(),
-                &cg_sql::memories::lock(&unit.tx, replacement.older).await?,
-                unit.now,
-            )?;
+            Grant::own(&replacement.caller, &cg_sql::memories::lock(&unit.tx, replacement.older).await?, unit.now)?;
         }
         let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
         self.guard.reserve(unit, StorageUsage::of_memories(self.memories.len(), bytes)).await?;

@@ -48,6 +48,8 @@ pub async fn store_later(
     if !submission.replaces.is_empty() {
         return Err(cg_domain::Code::InvalidValue.at("replaces", "needs a store that is not queued"));
     }
+    let caller = &caller.for_user(submission.user.take())?;
+    submission.user = caller.users.id().cloned();
     let guard = key.bind(caller, "store_later", &submission);
     identity::resolve_grantees(service, caller, &mut submission.policy, "").await?;
     let author = caller.agent.clone();

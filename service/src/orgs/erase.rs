@@ -9,7 +9,10 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    core::ids::{AgentId, OrgId},
+    core::{
+        ids::{AgentId, OrgId},
+        user::Users,
+    },
     identity::{agent::AgentStatus, caller::Caller},
     orgs::{Org, OrgStatus, audit::AuditEntry},
 };
@@ -74,7 +77,7 @@ pub(super) async fn erase_closed_orgs(service: &Service) -> Result<Step> {
     let closed = tenants::closed(&service.background_db.system().await?, clock::now() - ERASURE_NOTICE_PERIOD).await?;
     let mut outcome = Ok(Step::Done);
     for org in closed {
-        recall::forget_index(service, &org.id);
+        recall::forget_indexes(service, &org.id, &Users::All);
         if org.status == OrgStatus::Erasing {
             // One org's trouble must not stop the others.
             outcome = erase_some(service, &service.background_db, &org.id, None).await.and(outcome).map(|_| Step::More);

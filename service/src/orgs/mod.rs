@@ -23,6 +23,7 @@ pub use erase::erase_agent;
 pub use manage::{
     OrgChange, OrgSettings, change, erase_own, get, get_as_visible, get_own, list, register_local_owner, set_settings,
 };
+pub(crate) use transfer::stream_export;
 pub use transfer::{Imported, export, import};
 pub use usage::{list_all_usage, list_usage};
 

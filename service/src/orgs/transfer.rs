@@ -70,16 +70,26 @@ pub struct Imported {
 /// yields an error, the file is incomplete.
 pub async fn export(service: &Service, caller: &Caller) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
     caller.key.must_have(KeyScope::Read)?;
+    let entry = AuditEntry::new(clock::new_id(), "export_org", &caller.principal(), clock::now());
+    stream_export(service, caller, export::FORMAT, entry.with("partial", !caller.is_owner())).await
+}
+
+/// Exports what the caller may read of its org, or of its user if it acts for one.
+pub(crate) async fn stream_export(
+    service: &Service,
+    caller: &Caller,
+    format: &str,
+    entry: AuditEntry,
+) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
     let reader = caller.principal();
     let partial = !caller.is_owner();
-    let now = clock::now();
+    let now = entry.at;
     let transfer = service.orgs.transfers.begin(&reader.org)?;
-    let entry = AuditEntry::new(clock::new_id(), "export_org", &reader, now).with("partial", partial);
     service.tenants.write(&reader.org, entry).await?;
     service.usage.save(&service.db).await?;
     let snapshot = Snapshot::take(&service.orgs.database, &reader).await?;
     let header = Header {
-        format: export::FORMAT.into(),
+        format: format.into(),
         version: export::VERSION,
         org_id: reader.org,
         partial,
@@ -144,7 +154,7 @@ pub async fn import(
     org_import.commit(&header, clock::new_id(), clock::now()).await?;
     let mut key = None;
     if gets_key {
-        let exporter = Principal { org: header.org_id.clone(), agent: header.exported_by };
+        let exporter = Principal::new(header.org_id.clone(), header.exported_by);
         key = Some(
             identity::add_key(service, exporter, Key::unbounded(clock::new_id(), "import", clock::now()), None).await?,
         );

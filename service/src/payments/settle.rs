@@ -114,11 +114,11 @@ pub(super) async fn record_purchase(
     purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
     tx.act_for(&sale_item.seller.org).await?;
     let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
-    let mut changes = vec![Change { memory: sale_item.memory, kind, subject: None, crosses_orgs: true }];
+    let mut changes = vec![Change::new(sale_item.memory, kind, true)];
     // The seller may have corrected it while the payment was open.
     for version in ledger::versions(&tx, sale_item.memory).await?.into_iter().filter(|it| *it != sale_item.memory) {
         ledger::entitle_to_successor(&tx, sale_item.memory, version).await?;
-        changes.push(Change { memory: version, kind, subject: None, crosses_orgs: true });
+        changes.push(Change::new(version, kind, true));
     }
     let head = logs::append(&tx, &changes).await?;
     tx.commit().await?;

@@ -3,12 +3,15 @@
 use cg_actors::{clock, compute::in_background};
 use cg_domain::{
     Result,
-    core::ids::{MemoryId, OrgId},
+    core::{
+        ids::{MemoryId, OrgId},
+        user::Users,
+    },
     identity::caller::LogHeads,
     memories::facts::announcement::Announcement,
     recall::changes,
 };
-use cg_search::LogSource;
+use cg_search::Partition;
 use cg_sql::db::{
     logs::{self, Bounds, ChangeKind},
     tenants,
@@ -61,7 +64,7 @@ async fn link(service: &Service, org: &OrgId, head: i64, ids: &[MemoryId]) -> Re
     drop(conn);
     // With neither, each search would read the whole org.
     let embedder = index_access::embedder(service);
-    let index = index_access::index_at(service, &LogSource::Tenant(org.clone()), head, embedder.as_deref()).await?;
+    let index = index_access::index_at(service, &Partition::of(org, &Users::None), head, embedder.as_deref()).await?;
     if index.is_none() && service.recall.meili.is_none() {
         return Ok(());
     }

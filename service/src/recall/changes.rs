@@ -63,8 +63,9 @@ pub(super) async fn earlier_claims(
     let scopes = ScopeFilter { under: new.access_attrs.scope.clone(), include_unscoped: false };
     let reader = new.access_attrs.owner.clone();
     let read_context = Arc::new(ReadContext { reader, scopes, other_orgs: false, now: clock::now() });
-    // Other users' memories must not take the places of this one's.
-    let metadata = new.user().map(|user| ("user_id".into(), user.into())).into_iter().collect();
+    // Memories that are labelled with other users must not take the places of this one's.
+    let label = new.labelled_user().filter(|_| read_context.reader.users.id().is_none());
+    let metadata = label.map(|user| ("user_id".into(), user.into())).into_iter().collect();
     let filter = Arc::new(RecallFilter { as_of: Some(new.occurred_at), metadata, ..RecallFilter::default() });
     let retrieval = Retrieval { service, org, heads, read_context: &read_context, filter: &filter, count: CHECKED_MAX };
     let results = retrieval.ask(text::first_chars(&new.content, QUERY_CHARS_MAX)).await?.results;

@@ -53,11 +53,12 @@ impl FallbackIndex {
 }
 
 pub(super) async fn find_in_fallback(service: &Service, request: SearchRequest) -> Result<SearchResults> {
-    let SearchRequest { source, head, read_context, query, embedder, .. } = request.clone();
+    let SearchRequest { partition, head, read_context, query, embedder, .. } = request.clone();
     let (model, width) = embedder.as_deref().map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
     let mut proposed = Proposed::default();
-    if let Some(meili) = &service.recall.meili {
-        let answer = meili.propose(&source, request.of_peers, &read_context, &query.question, &query.filter).await;
+    // One user's memories are few enough to read whole, and so can all be matched by meaning.
+    if let Some(meili) = service.recall.meili.as_ref().filter(|_| partition.users.id().is_none()) {
+        let answer = meili.propose(&partition, request.of_peers, &read_context, &query.question, &query.filter).await;
         proposed =
             answer.inspect_err(|error| tracing::debug!("going on without Meilisearch: {error}")).unwrap_or_default();
     }
@@ -65,7 +66,7 @@ pub(super) async fn find_in_fallback(service: &Service, request: SearchRequest) 
     let after = proposed.cursor.min(head - RECENT_ENTRIES);
     let mut position = if after > 0 { LogPosition::After(after) } else { LogPosition::Start };
     let is_wanted = |entry: &LogEntry| entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES;
-    while let Some((touched, next)) = position.read(&service.db, &source, head, model, is_wanted).await? {
+    while let Some((touched, next)) = position.read(&service.db, &partition, head, model, is_wanted).await? {
         fallback = add_readable(service, fallback, touched.present).await?;
         position = next;
     }
@@ -89,8 +90,10 @@ async fn add_missing(
     model: &str,
 ) -> Result<FallbackIndex> {
     ids.retain(|id| !fallback.index.contains(*id));
-    let source = &fallback.request.source;
-    let loaded = log_reader::load(&log_reader::connect_to_log(&service.db, source).await?, source, &ids, model).await?;
+    let partition = &fallback.request.partition;
+    let conn = log_reader::connect_to_log(&service.db, &partition.source).await?;
+    let loaded = log_reader::load(&conn, partition, &ids, model).await?;
+    drop(conn);
     add_readable(service, fallback, loaded).await
 }
 

@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
-use cg_domain::{Code, Result, core::ids::OrgId};
-use cg_search::{LogSource, embedding::Embedder};
+use cg_domain::{
+    Code, Result,
+    core::{ids::OrgId, user::Users},
+};
+use cg_search::{Partition, embedding::Embedder};
 use cg_sql::{Conn, db::logs};
 
 use super::{embedding_model::ModelStatus, indexes::FollowingIndex, meili_worker::IndexState};
@@ -67,11 +70,11 @@ pub(crate) fn model_status(service: &Service) -> ModelStatus {
 /// For background work: the index with every change up to `head`, if it is in memory.
 pub(crate) async fn index_at(
     service: &Service,
-    source: &LogSource,
+    partition: &Partition,
     head: i64,
     embedder: Option<&Embedder>,
 ) -> Result<Option<Arc<FollowingIndex>>> {
-    service.recall.indexes.ready(&service.background_db, source, head, embedder).await
+    service.recall.indexes.ready(&service.background_db, partition, head, embedder).await
 }
 
 /// How many indexes are in memory, and their total bytes.
@@ -79,6 +82,6 @@ pub(crate) fn indexes_in_memory(service: &Service) -> (usize, usize) {
     service.recall.indexes.held()
 }
 
-pub(crate) fn forget_index(service: &Service, org: &OrgId) {
-    service.recall.indexes.forget(&LogSource::Tenant(org.clone()));
+pub(crate) fn forget_indexes(service: &Service, org: &OrgId, users: &Users) {
+    service.recall.indexes.forget(org, users);
 }

@@ -11,9 +11,12 @@ use std::{
 };
 
 use cg_actors::compute::Compute;
-use cg_domain::Result;
+use cg_domain::{
+    Result,
+    core::{ids::OrgId, user::Users},
+};
 use cg_search::{
-    LogSource,
+    Partition,
     embedding::Embedder,
     index::{Document, MemoryIndex},
 };
@@ -25,6 +28,8 @@ use super::log_reader::{ChangedMemories, LogPosition};
 
 /// If Meilisearch can answer meanwhile, a request waits for an index that is at most this many entries behind.
 const WAITED_ENTRIES_MAX: i64 = 4_000;
+/// Counted for every index, so that questions for users with no memories cannot fill the node.
+const EMPTY_INDEX_BYTES: usize = 16 << 10;
 
 /// A memory index with its position in the log that it follows.
 pub struct FollowingIndex {
@@ -41,7 +46,7 @@ pub struct FollowingIndex {
 
 #[derive(Clone)]
 pub struct MemoryIndexes {
-    held: Arc<Mutex<HashMap<LogSource, CachedIndex>>>,
+    held: Arc<Mutex<HashMap<Partition, CachedIndex>>>,
     bytes_max: usize,
     /// Whether Meilisearch can answer in place of an index. Without it, an index is loaded however large it is.
     has_meili: bool,
@@ -73,32 +78,34 @@ impl MemoryIndexes {
     pub async fn ready(
         &self,
         db: &Db,
-        source: &LogSource,
+        partition: &Partition,
         head: i64,
         embedder: Option<&Embedder>,
     ) -> Result<Option<Arc<FollowingIndex>>> {
         if self.bytes_max == 0 {
             return Ok(None);
         }
-        let follower = self.follower(source, embedder);
-        if self.has_meili && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
+        let follower = self.follower(partition, embedder);
+        // Few of the log's entries are any one user's, so the distance says nothing of how long the wait is.
+        let is_far_behind = partition.users.id().is_none() && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX;
+        if self.has_meili && is_far_behind {
             if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
                 let indexes = self.clone();
-                let source = source.clone();
+                let partition = partition.clone();
                 self.background
-                    .spawn(async move { indexes.catch_up(&indexes.background_db, &source, &follower, head).await });
+                    .spawn(async move { indexes.catch_up(&indexes.background_db, &partition, &follower, head).await });
             }
             return Ok(None);
         }
         if follower.cursor.load(SeqCst) < head {
-            self.catch_up(db, source, &follower, head).await?;
+            self.catch_up(db, partition, &follower, head).await?;
         }
         Ok((!follower.is_too_large.load(SeqCst)).then_some(follower))
     }
 
     /// Whether this index is in memory and has not reached `head`.
-    pub fn is_behind(&self, source: &LogSource, head: i64) -> bool {
-        self.held.lock().get(source).is_some_and(|CachedIndex { follower, .. }| {
+    pub fn is_behind(&self, partition: &Partition, head: i64) -> bool {
+        self.held.lock().get(partition).is_some_and(|CachedIndex { follower, .. }| {
             follower.cursor.load(SeqCst) < head && !follower.is_too_large.load(SeqCst)
         })
     }
@@ -109,23 +116,24 @@ impl MemoryIndexes {
         (all.len(), all.values().map(|held| held.follower.bytes.load(SeqCst)).sum())
     }
 
-    pub fn forget(&self, source: &LogSource) {
-        self.held.lock().remove(source);
+    /// Drops the org's indexes of these users.
+    pub fn forget(&self, org: &OrgId, users: &Users) {
+        self.held.lock().retain(|it, _| it.source.org() != Some(org) || !users.includes(&it.users));
     }
 
-    fn follower(&self, source: &LogSource, embedder: Option<&Embedder>) -> Arc<FollowingIndex> {
+    fn follower(&self, partition: &Partition, embedder: Option<&Embedder>) -> Arc<FollowingIndex> {
         let (model, width) = embedder.map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
         let mut all = self.held.lock();
-        if let Some(held) = all.get_mut(source).filter(|held| held.follower.model == model) {
+        if let Some(held) = all.get_mut(partition).filter(|held| held.follower.model == model) {
             held.last_used = Instant::now();
             return Arc::clone(&held.follower);
         }
         let follower = Arc::new(FollowingIndex::new(model, width, false));
-        all.insert(source.clone(), CachedIndex { follower: Arc::clone(&follower), last_used: Instant::now() });
+        all.insert(partition.clone(), CachedIndex { follower: Arc::clone(&follower), last_used: Instant::now() });
         follower
     }
 
-    async fn catch_up(&self, db: &Db, source: &LogSource, follower: &Arc<FollowingIndex>, head: i64) -> Result<()> {
+    async fn catch_up(&self, db: &Db, partition: &Partition, follower: &Arc<FollowingIndex>, head: i64) -> Result<()> {
         let mut guard = Arc::clone(&follower.catching_up).lock_owned().await;
         if follower.is_too_large.load(SeqCst) {
             return Ok(());
@@ -133,10 +141,17 @@ impl MemoryIndexes {
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
         let mut read = async |from: LogPosition| {
-            from.read(db, source, head, &follower.model, |entry| loaded.insert(entry.memory)).await
+            from.read(db, partition, head, &follower.model, |entry| loaded.insert(entry.memory)).await
         };
         let mut next = read(guard.clone()).await?;
         while let Some((touched, position)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
+            if let Some(seq) = position.seq().filter(|seq| *seq >= head && guard.seq().is_some() && touched.is_empty())
+            {
+                // In a busy org, most reads find only other users' changes.
+                follower.cursor.store(seq, SeqCst);
+                *guard = position;
+                break;
+            }
             // The lock guard moves into the work, which outlives a request that is dropped.
             let working = Arc::clone(follower);
             let following = read(position.clone());
@@ -150,7 +165,7 @@ impl MemoryIndexes {
                 // Running searches keep this index, and it is freed when they end.
                 follower.is_too_large.store(true, SeqCst);
                 let marker = Arc::new(FollowingIndex::new(&follower.model, follower.width, true));
-                self.held.lock().insert(source.clone(), CachedIndex { follower: marker, last_used: Instant::now() });
+                self.held.lock().insert(partition.clone(), CachedIndex { follower: marker, last_used: Instant::now() });
             }
             self.evict();
         }
@@ -165,12 +180,12 @@ impl MemoryIndexes {
             return;
         }
         let unused = all.iter().filter(|(_, held)| Arc::strong_count(&held.follower) == 1);
-        let mut unused: Vec<_> = unused.map(|(source, held)| (held.last_used, source.clone())).collect();
+        let mut unused: Vec<_> = unused.map(|(partition, held)| (held.last_used, partition.clone())).collect();
         unused.sort_by_key(|(last_used, _)| std::cmp::Reverse(*last_used));
         while bytes > self.bytes_max
-            && let Some((_, source)) = unused.pop()
+            && let Some((_, partition)) = unused.pop()
         {
-            bytes -= all.remove(&source).map_or(0, |held| held.follower.bytes.load(SeqCst)).min(bytes);
+            bytes -= all.remove(&partition).map_or(0, |held| held.follower.bytes.load(SeqCst)).min(bytes);
         }
     }
 }
@@ -202,7 +217,7 @@ impl FollowingIndex {
         }
         gone.into_iter().for_each(|id| index.remove(id));
         documents.into_iter().for_each(|document| index.upsert(document));
-        self.bytes.store(index.bytes(), SeqCst);
+        self.bytes.store(index.bytes() + EMPTY_INDEX_BYTES, SeqCst);
         self.cursor.store(position.seq().unwrap_or(0), SeqCst);
     }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cg_actors::{clock, compute::in_background};
+use cg_domain::core::user::Users;
 use cg_search::{
-    LogSource,
+    LogSource, Partition,
     meili::{LogPage, Meili, MeiliDocument},
 };
 use cg_sql::db::{instance, logs};
@@ -98,7 +99,9 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
             return meili.delete_index().await.map(|()| Step::More);
         }
         let is_wanted = |entry: &logs::LogEntry| entry.kind != logs::ChangeKind::Embedded;
-        let (touched, through) = read_log(db, &source, (after, head), PAGE, "", is_wanted).await?;
+        let (touched, through) =
+            read_log(db, &Partition { source: source.clone(), users: Users::All }, (after, head), PAGE, "", is_wanted)
+                .await?;
         is_behind |= through < head;
         bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
         entries += through - after + 1;

@@ -44,7 +44,7 @@ pub use changes::store_and_check;
 pub use embedding_model::ModelStatus;
 pub use index_access::{IndexStatus, reindex, set_has_peers};
 pub(crate) use index_access::{
-    embedder, forget_index, index_at, indexes_in_memory, meili_follower, meili_status, model_status,
+    embedder, forget_indexes, index_at, indexes_in_memory, meili_follower, meili_status, model_status,
 };
 pub(crate) use log_reader::{connect_to_log, is_before_cut};
 pub(crate) use meili_worker::release_meili_lease;

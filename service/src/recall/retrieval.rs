@@ -5,24 +5,25 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use cg_domain::{
     Result,
     access::{Access, AccessAttributes, ReadContext},
+    core::{principal::Principal, user::Users},
     identity::caller::LogHeads,
     orgs::Org,
     recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
 };
 use cg_search::{
-    LogSource,
+    Partition,
     embedding::Embedder,
     index::{MemoryIndex, SearchQuery, SearchResults},
 };
-use futures_util::try_join;
+use futures_util::{future::try_join_all, try_join};
 
 use super::{fallback::find_in_fallback, index_access, spelling};
 use crate::{Service, core};
 
-/// A search of one log's memories.
+/// A search of one partition.
 #[derive(Clone)]
 pub(crate) struct SearchRequest {
-    pub source: LogSource,
+    pub partition: Partition,
     /// Whether to search only peers' memories, or only the others.
     pub of_peers: bool,
     /// The results must reflect the log up to this entry.
@@ -37,7 +38,7 @@ impl SearchRequest {
     pub(super) fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
         let org = &access_attrs.owner.org;
         // The reader's own org is searched through its own log.
-        let is_own = self.source == LogSource::Exchange && *org == self.read_context.reader.org;
+        let is_own = self.partition == Partition::EXCHANGE && *org == self.read_context.reader.org;
         match self.read_context.access(access_attrs, expired) {
             // A locked memory is found by its listing alone, or repeated queries could reveal its text.
             access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
@@ -53,8 +54,8 @@ impl SearchRequest {
 /// What the indexes propose. The access rule must still be applied to it.
 pub(super) struct Retrieved {
     pub query: Arc<SearchQuery>,
-    /// One each for the caller's org, this instance's other orgs, and peers. They are ranked separately, so none
-    /// changes another's scores or crowds it out.
+    /// One each for the caller's user, the caller's org, this instance's other orgs, and peers. They are ranked
+    /// separately, so none changes another's scores or crowds it out.
     pub results: Vec<SearchResults>,
 }
 
@@ -100,13 +101,14 @@ impl Retrieval<'_> {
             let meaning = service.compute.run(move || embedder.embed_query(&text)).await?;
             Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
         };
-        // The index catches up while the question is embedded.
-        let own = LogSource::Tenant(read_context.reader.org.clone());
-        let (meaning, _index) =
-            try_join!(meaning, service.recall.indexes.ready(&service.db, &own, heads.changes, embedder.as_deref()))?;
+        // The indexes catch up while the question is embedded.
+        let own = Vec::from_iter(own_partitions(&read_context.reader));
+        let ready =
+            own.iter().map(|it| service.recall.indexes.ready(&service.db, it, heads.changes, embedder.as_deref()));
+        let (meaning, _indexes) = try_join!(meaning, try_join_all(ready))?;
         let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: read_context.now });
-        let request = |source, head, of_peers| SearchRequest {
-            source,
+        let request = |partition, head, of_peers| SearchRequest {
+            partition,
             of_peers,
             head,
             read_context: Arc::clone(read_context),
@@ -114,19 +116,33 @@ impl Retrieval<'_> {
             embedder: embedder.clone(),
             count,
         };
-        let mut results = vec![search_index(service, request(own, heads.changes, false)).await?];
+        let mut results = Vec::new();
+        for partition in own {
+            results.push(search_index(service, request(partition, heads.changes, false)).await?);
+        }
         if read_context.other_orgs && heads.exchange > 0 {
-            results.push(search_index(service, request(LogSource::Exchange, heads.exchange, false)).await?);
+            results.push(search_index(service, request(Partition::EXCHANGE, heads.exchange, false)).await?);
             if service.recall.has_peers.load(Relaxed) {
-                results.push(search_index(service, request(LogSource::Exchange, heads.exchange, true)).await?);
+                results.push(search_index(service, request(Partition::EXCHANGE, heads.exchange, true)).await?);
             }
         }
         Ok(Retrieved { query, results })
     }
 }
 
+/// The partitions of its own org that a reader searches.
+pub(super) fn own_partitions(reader: &Principal) -> impl Iterator<Item = Partition> {
+    let common = reader.users.id().map(|_| Partition::of(&reader.org, &Users::None));
+    [Partition::of(&reader.org, &reader.users)].into_iter().chain(common)
+}
+
 pub(crate) async fn search_index(service: &Service, request: SearchRequest) -> Result<SearchResults> {
-    match service.recall.indexes.ready(&service.db, &request.source, request.head, request.embedder.as_deref()).await? {
+    match service
+        .recall
+        .indexes
+        .ready(&service.db, &request.partition, request.head, request.embedder.as_deref())
+        .await?
+    {
         Some(cached_index) => {
             service.compute.run(move || request.search(&cached_index.index.read(), request.count)).await
         }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use cg_domain::{Result, access::ReadContext, text::terms};
-use cg_search::LogSource;
+use cg_search::Partition;
 
+use super::retrieval::own_partitions;
 use crate::{Service, memories};
 
 const WORDS_MAX: usize = 6;
@@ -14,11 +15,9 @@ pub(super) async fn respell(service: &Service, read_context: &ReadContext, quest
     let words: Vec<_> = terms::spellings(question).into_iter().take(WORDS_MAX).collect();
     let Some(meili) = service.recall.meili.as_ref().filter(|_| !words.is_empty()) else { return Ok(None) };
     let mut ids = Vec::new();
-    for source in [LogSource::Tenant(read_context.reader.org.clone())]
-        .into_iter()
-        .chain(read_context.other_orgs.then_some(LogSource::Exchange))
+    for partition in own_partitions(&read_context.reader).chain(read_context.other_orgs.then_some(Partition::EXCHANGE))
     {
-        ids.extend(meili.spelled_like(&source, read_context, &words).await.unwrap_or_default());
+        ids.extend(meili.spelled_like(&partition, read_context, &words).await.unwrap_or_default());
     }
     let visible = memories::load_visible(
         &service.db.reader(&read_context.reader).await?,

@@ -89,7 +89,7 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
     let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
     let rules = core::content_rules(service, &caller.org).await?;
     new_session.metadata.extend(is_replay.then(replay::mark));
-    let blank = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
+    let blank = Session::new(new_session, &caller.agent, caller.users.clone(), &rules, clock::new_id(), clock::now())?;
     let checker = Arc::clone(&rules);
     let check = move |(index, event)| {
         EventDraft::new(event, &checker).map_err(|error| error.within(&format!("events[{index}]")))
@@ -102,8 +102,8 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
         core::must_be_within_quota(service, caller, bytes).await?;
     }
     let counts = RequestCounts { events: drafts.len() as i64, bytes: bytes as i64, ..RequestCounts::default() };
-    let key =
-        sha256::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
+    let name = format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str());
+    let key = sha256::digest(caller.users.qualify(name));
 
     let hint = match error.is_empty() {
         true => hints::for_prompt(service, caller, &blank.scope, &prompt, &shown).await?,

@@ -54,7 +54,8 @@ pub struct Recorded {
 pub async fn start(service: &Service, caller: &Caller, new_session: NewSession) -> Result<Session> {
     caller.must_have(KeyScope::Write)?;
     let rules = core::content_rules(service, &caller.org).await?;
-    let session = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
+    let session =
+        Session::new(new_session, &caller.agent, caller.users.clone(), &rules, clock::new_id(), clock::now())?;
     core::must_be_within_quota(service, caller, 0).await?;
     insert(service.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
 }
@@ -137,7 +138,8 @@ pub async fn fork(
     let new_session =
         NewSession { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
     let rules = core::content_rules(service, &caller.org).await?;
-    let mut fork = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
+    let mut fork =
+        Session::new(new_session, &caller.agent, caller.users.clone(), &rules, clock::new_id(), clock::now())?;
     insert_fork(service, &mut fork, id, from, None).await.map(|_| fork)
 }
 

@@ -133,7 +133,9 @@ impl Write for ReviewClaim {
             let crosses_orgs = agents::crosses_orgs(&unit.tx, &caller.org, &memory.access_attrs.policy).await?;
             let has_met_quorum = after.quorum(&memory) > 0 && after.has_quorum(&memory) && !before.has_quorum(&memory);
             let kinds = [ChangeKind::Reviewed].into_iter().chain(has_met_quorum.then_some(ChangeKind::QuorumMet));
-            unit.log(kinds.map(|kind| Change { memory: memory.id, kind, subject: Some(self.claim.0), crosses_orgs }));
+            unit.log(
+                kinds.map(|kind| Change { subject: Some(self.claim.0), ..Change::new(memory.id, kind, crosses_orgs) }),
+            );
         }
         unit.audit(self.entry(unit).about(&memory.access_attrs));
         Ok(uncounted)
@@ -153,6 +155,7 @@ impl Write for ReviewPeerClaim {
         let uncounted = review.cast(unit, &mut claim, memory.access_attrs.owner.agent, memory.created_at).await?;
         replicas::save_votes(&unit.tx, &memory, &claim).await?;
         unit.log([Change {
+            user_hash: None,
             memory: memory.id,
             kind: ChangeKind::Reviewed,
             subject: Some(claim.id.0),

@@ -107,7 +107,8 @@ pub async fn list_runs(
     let approvers = workflow.approvers_in(&caller.org.id);
     let own =
         Some(caller.principal()).filter(|it| !(approvers.contains(&it.agent) || (is_operator && approvers.is_empty())));
-    cg_sql::workflows::runs(&service.db.tenant(&caller.org.id).await?, id, &caller.org.id, own.as_ref(), page).await
+    cg_sql::workflows::runs(&service.db.tenant(&caller.org.id).await?, id, &caller.principal(), own.is_some(), page)
+        .await
 }
 
 pub async fn delete(service: &Service, caller: &Caller, id: WorkflowId) -> Result<()> {

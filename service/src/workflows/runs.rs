@@ -165,6 +165,9 @@ async fn find_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<(
     };
     let session = cg_sql::workflows::session(&conn, id).await?;
     // An unauthorised request must not even wait in the session's queue.
+    if who.caller.as_ref().is_some_and(|it| it.users != session.owner.users) {
+        return Err(SessionId::not_found());
+    }
     if !who.owns(&session) && !who.is_operator {
         let workflow = cg_sql::workflows::get(&conn, session.workflow.ok_or_else(SessionId::not_found)?).await?;
         let is_listed = workflow

@@ -87,7 +87,7 @@ const OWN: &str = "agent_id = $1";
 macro_rules! names_readable {
     ($column:literal) => {
         concat!(
-            "exists (select from memories m where m.memory_id = ", $column, " and (
+            "exists (select from memories m where m.memory_id = ", $column, " and user_id = '' and (
             agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]))"
         )
     };
@@ -108,6 +108,10 @@ impl Records {
 
     const fn masking(self, condition: &'static str, fields: &'static str) -> Self {
         Self { mask: Some((condition, fields)), ..self }
+    }
+
+    pub fn has_users(&self) -> bool {
+        self.exported().any(|column| column == "user_id")
     }
 
     pub fn exported(&self) -> impl Iterator<Item = &'static str> {
@@ -177,7 +181,7 @@ pub const TABLES: &[Table] = &[
         "person", "agent_id", "email password_hash", NONE,
     ).part_of("agent_id")),
     exported("api_keys", OrgAndSystem, OF_AGENT, With("agents"), records(
-        "key", "key_id", "agent_id digest name scopes makes_keys expires_at last_used_at created_at", OWN,
+        "key", "key_id", "agent_id digest name scopes makes_keys expires_at last_used_at created_at user_id", OWN,
     ).part_of("agent_id")),
     left_out("invitations", OrgAndSystem, ByOrg, "an invitation is to one instance, and must not come back once withdrawn"),
     exported("usage", OrgAndSystem, BY_ORG, With("agents"), records(
@@ -186,7 +190,8 @@ pub const TABLES: &[Table] = &[
     exported("memories", OrgAndAudience, Path::Direct("updated_at > '-infinity'"), First, records(
         "memory", "memory_id",
         "agent_id author_name content scope source_uri thread notes visibility access_list price replaces curation_status
-        curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms traits",
+        curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms traits user_id
+        profile_priority",
         "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
     ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), (
         "import_key",
@@ -204,7 +209,7 @@ pub const TABLES: &[Table] = &[
     left_out("expiries", OrgAndSystem, With("memories"), "made again from the memories"),
     left_out("rereads", OrgAndSystem, With("memories"), "an import queues its memories again"),
     exported("tombstones", Org, BY_ORG, ByAgent, records(
-        "tombstone", "agent_id tombstone_id", "import_key section scope_digest sentences", OWN,
+        "tombstone", "agent_id tombstone_id", "import_key section scope_digest sentences user_id", OWN,
     ).recomputing(&[("anchor", "sentences[1]")])),
     exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
@@ -218,7 +223,8 @@ pub const TABLES: &[Table] = &[
         "boost", "item_id", "memory_id claim_id boost uses last_used_at", names_readable!("boosts.memory_id"),
     )),
     exported("feedback", Org, Path::Direct("at > '-infinity'"), ByAgent, records(
-        "feedback", "item_id agent_id", "memory_id score applied reason at", OWN,
+        "feedback", "item_id agent_id", "memory_id score applied reason at",
+        "agent_id = $1 and not exists (select from memories m where m.memory_id = feedback.memory_id and user_id <> '')",
     )),
     exported("flags", Org, OF_MEMORY, With("memories"), records(
         "flag", "claim_id reason", "memory_id rival_memory rival_claim at", "rival_memory is null",
@@ -233,7 +239,7 @@ pub const TABLES: &[Table] = &[
     exported("sessions", OrgAndSystem, OF_AGENT, First, records(
         "session", "session_id",
         "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at
-        ended_at workflow_id",
+        ended_at workflow_id user_id",
         OWN,
     )),
     exported("session_events", Org, OF_SESSION, With("sessions"), records(
@@ -252,25 +258,25 @@ pub const TABLES: &[Table] = &[
         "policy", "policy_hash", "policy source path_key adopted_at", NONE,
     )),
     exported("packs", OrgAndSystem, BY_ORG, ByAgent, records(
-        "pack", "pack_id", "agent_id body created_at", OWN,
+        "pack", "pack_id", "agent_id body created_at user_id", OWN,
     )),
     left_out("pack_sources", Org, With("packs"), "made again from the packs"),
     exported("follows", OrgAndAudience, BY_ORG, ByAgent, records(
         "subscription", "agent_id subscription_id", "target_type target_id created_at", OWN,
     )),
     exported("watches", Org, BY_ORG, ByAgent, records(
-        "watch", "agent_id watch_id", "name query filters pattern min_similarity active created_at updated_at", OWN,
+        "watch", "agent_id watch_id", "name query filters pattern min_similarity active created_at updated_at user_id", OWN,
     )),
     exported("webhooks", OrgAndSystem, BY_ORG, With("watches"), records(
         "webhook", "agent_id watch_id", "url secret", NONE,
     ).part_of("watch_id").recomputing(&[("is_encrypted", "true")])),
     exported("notifications", Org, BY_ORG, ByAgent, records(
-        "notification", "agent_id created_at notification_id", "watch_id memory_id claim_id delivered", OWN,
+        "notification", "agent_id created_at notification_id", "watch_id memory_id claim_id delivered user_id", OWN,
     ).part_of("watch_id").recomputing(&[("seq", "0")])),
     exported("jobs", OrgAndSystem, Path::Direct("created_at > '-infinity'"), ByAgent, records(
         "job", "job_id",
         "agent_id job_type status attempt_count max_attempts lane next_run_at payload payload_summary result_summary error
-        actor_only created_at updated_at",
+        actor_only created_at updated_at user_id",
         OWN,
     )),
     exported("idempotency_keys", OrgAndSystem, BY_ORG, ByAgent, records(
@@ -289,21 +295,46 @@ impl Table {
         }
     }
 
-    /// A query for the acting org's rows. With `is_partial`, agent `$1` must be able to read each and its parent.
-    /// `offset 0` keeps each step a lookup by key.
+    /// A query for the acting org's rows. With `is_partial`, agent `$1` must be able to read each and its parent,
+    /// and no user's row is among them. `offset 0` keeps each step a lookup by key.
     pub(crate) fn rows(&self, is_partial: bool) -> String {
         let readable = self.records().filter(|_| is_partial).map_or(ALL, |records| records.readable);
-        let own = format!("select * from {} where org_id = (select acting_org()) and ({readable})", self.name);
+        let of_no_user =
+            if is_partial && self.records().is_some_and(Records::has_users) { "user_id = ''" } else { ALL };
+        let own = format!(
+            "select * from {} where org_id = (select acting_org()) and {of_no_user} and ({readable})",
+            self.name
+        );
         match self.path {
             Path::Direct(condition) => format!("{own} and {condition}"),
-            Path::Through(parent, column) => {
-                let parent = TABLES.iter().find(|table| table.name == parent).expect("a path names a table");
-                let id = parent.records().expect("a path goes through exported rows").key;
-                let parents = parent.rows(is_partial);
-                format!(
-                    "select part.* from ({parents} offset 0) whole, lateral ({own} and {column} = whole.{id} offset 0) part"
-                )
-            }
+            Path::Through(parent, column) => parts_of(parent, &named(parent).rows(is_partial), &own, column),
         }
     }
+
+    /// A query for the rows of the acting org's user `$2`. `None` if the table holds nothing about users.
+    pub(crate) fn rows_of_user(&self) -> Option<String> {
+        let own = format!("select * from {} where org_id = (select acting_org())", self.name);
+        let records = self.records()?;
+        match self.path {
+            // A key is the application's secret.
+            _ if self.name == "api_keys" => None,
+            _ if self.name == "memories" => Some(format!("{own} and user_id = $2 and cost > -1")),
+            _ if records.has_users() => Some(format!("{own} and user_id = $2 and user_id > ''")),
+            Path::Through(parent, column) => Some(parts_of(parent, &named(parent).rows_of_user()?, &own, column)),
+            Path::Direct(_) if records.exported().any(|column| column == "memory_id") => {
+                Some(parts_of("memories", &named("memories").rows_of_user()?, &own, "memory_id"))
+            }
+            Path::Direct(_) => None,
+        }
+    }
+}
+
+fn named(name: &str) -> &'static Table {
+    TABLES.iter().find(|table| table.name == name).expect("a path names a table")
+}
+
+/// The rows of `own` whose `column` refers to one of `parents`.
+fn parts_of(parent: &str, parents: &str, own: &str, column: &str) -> String {
+    let id = named(parent).records().expect("a path goes through exported rows").key;
+    format!("select part.* from ({parents} offset 0) whole, lateral ({own} and {column} = whole.{id} offset 0) part")
 }

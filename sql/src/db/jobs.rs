@@ -17,7 +17,7 @@ use crate::{Conn, TenantTx};
 
 macro_rules! columns {
     () => {
-        "org_id, job_id, agent_id, job_type, status, attempt_count, max_attempts, lane, next_run_at, payload_summary, result_summary, error,
+        "org_id, job_id, agent_id, user_id, job_type, status, attempt_count, max_attempts, lane, next_run_at, payload_summary, result_summary, error,
          created_at, updated_at"
     };
 }
@@ -56,9 +56,9 @@ pub async fn has_waiting(tx: &TenantTx, lane: Option<i64>, count: i64) -> Result
 pub async fn insert(tx: &TenantTx, jobs: &[(&Job, Option<&Value>)], actor_only: bool) -> Result<()> {
     let sql =
         "insert into jobs (org_id, actor_only, job_id, agent_id, job_type, status, attempt_count, max_attempts, lane,
-            next_run_at, payload, payload_summary, result_summary, error, created_at, updated_at)
+            next_run_at, payload, payload_summary, result_summary, error, created_at, updated_at, user_id)
         select $1, $2, * from unnest($3::uuid[], $4::uuid[], $5::text[], $6::text[], $7::int[], $8::int[], $9::bigint[],
-            $10::timestamptz[], $11::jsonb[], $12::jsonb[], $13::jsonb[], $14::text[], $15::timestamptz[], $15)";
+            $10::timestamptz[], $11::jsonb[], $12::jsonb[], $13::jsonb[], $14::text[], $15::timestamptz[], $15, $16::text[])";
     let params: super::connection::Params<'_> = &[
         &tx.org().as_str(),
         &actor_only,
@@ -75,6 +75,7 @@ pub async fn insert(tx: &TenantTx, jobs: &[(&Job, Option<&Value>)], actor_only: 
         &column(jobs, |it| &it.0.result_summary),
         &column(jobs, |it| &it.0.error),
         &column(jobs, |it| it.0.created_at),
+        &column(jobs, |it| it.0.owner.users.stored()),
     ];
     tx.run(sql, params).await
 }
@@ -137,12 +138,13 @@ pub async fn replay(
     let sql = concat!(
         "update jobs set status = 'queued', attempt_count = 0, next_run_at = $5, updated_at = $5
         where org_id = $1 and job_id = any(array(
-            select job_id from jobs where org_id = $1 and created_at > '-infinity' and agent_id = $2
+            select job_id from jobs where org_id = $1 and created_at > '-infinity' and agent_id = $2 and user_id = $6
                 and job_id = coalesce($3, job_id) and status = 'dead_lettered' order by created_at limit $4))
         returning ",
         columns!()
     );
-    tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now], job).await
+    tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now, &owner.users.stored()], job)
+        .await
 }
 
 /// Deletes the jobs among `ids` that have not succeeded. Returns how many.
@@ -153,8 +155,11 @@ pub async fn cancel(tx: &TenantTx, ids: &[JobId]) -> Result<usize> {
 
 pub async fn count_by_status(conn: &Conn, reader: &Principal) -> Result<Vec<(JobStatus, i64)>> {
     let sql = "select status, count(*) from jobs
-        where org_id = $1 and created_at > '-infinity' and (not actor_only or agent_id = $2) group by status";
-    conn.all(sql, &[&reader.org.as_str(), &reader.agent.0], |row| Ok((row.named("status")?, row.get("count")?))).await
+        where org_id = $1 and created_at > '-infinity' and (not actor_only or agent_id = $2) and user_id = $3 group by status";
+    conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &reader.users.stored()], |row| {
+        Ok((row.named("status")?, row.get("count")?))
+    })
+    .await
 }
 
 /// Extends the job's lease. False if a later attempt has taken the job over.
@@ -183,9 +188,9 @@ pub async fn get(conn: &Conn, reader: &Principal, id: JobId) -> Result<Option<Jo
     let sql = concat!(
         "select ",
         columns!(),
-        " from jobs where org_id = $1 and job_id = $2 and (not actor_only or agent_id = $3)"
+        " from jobs where org_id = $1 and job_id = $2 and (not actor_only or agent_id = $3) and user_id = $4"
     );
-    conn.first(sql, &[&reader.org.as_str(), &id.0, &reader.agent.0], job).await
+    conn.first(sql, &[&reader.org.as_str(), &id.0, &reader.agent.0, &reader.users.stored()], job).await
 }
 
 /// Newest first.
@@ -195,13 +200,21 @@ pub async fn list(conn: &Conn, reader: &Principal, status: Option<JobStatus>, pa
         columns!(),
         " from jobs where org_id = $1 and (not actor_only or agent_id = $2) and created_at > '-infinity'
           and (created_at, job_id) < ($3, $4)
-            and status = coalesce($6, status)
+            and status = coalesce($6, status) and user_id = $7
           order by created_at desc, job_id desc limit $5"
     );
     let (at, id) = before(page);
     conn.page(
         sql,
-        &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch(), &status.map(JobStatus::as_str)],
+        &[
+            &reader.org.as_str(),
+            &reader.agent.0,
+            &at,
+            &id,
+            &page.rows_to_fetch(),
+            &status.map(JobStatus::as_str),
+            &reader.users.stored(),
+        ],
         page,
         job,
         |job| Cursor::new(job.created_at, job.id.0),

@@ -4,7 +4,10 @@
 
 use cg_domain::{
     Result,
-    core::ids::{AgentId, MemoryId, OrgId},
+    core::{
+        ids::{AgentId, MemoryId, OrgId},
+        user::Users,
+    },
     identity::caller::LogHeads,
     named_enum,
 };
@@ -50,15 +53,22 @@ pub struct Change {
     pub subject: Option<Uuid>,
     /// Whether the memory is open to another org, or was before this change.
     pub crosses_orgs: bool,
+    /// The SQL function `user_hash` of its user. With `None` it is looked up, so a deletion must give it.
+    pub user_hash: Option<i32>,
 }
 
 impl Change {
+    pub fn new(memory: MemoryId, kind: ChangeKind, crosses_orgs: bool) -> Self {
+        Self { memory, kind, subject: None, crosses_orgs, user_hash: None }
+    }
+
     pub(crate) fn read(row: &Row, kind: ChangeKind) -> Result<Self> {
-        Ok(Self { memory: row.id("memory_id")?, kind, subject: None, crosses_orgs: row.get("crosses_orgs")? })
+        let user_hash = row.get_if_selected("user_hash")?;
+        Ok(Self { user_hash, ..Self::new(row.id("memory_id")?, kind, row.get("crosses_orgs")?) })
     }
 
     pub fn of_agent(kind: ChangeKind, agent: AgentId) -> Self {
-        Self { memory: MemoryId(Uuid::nil()), kind, subject: Some(agent.0), crosses_orgs: false }
+        Self { subject: Some(agent.0), ..Self::new(MemoryId(Uuid::nil()), kind, false) }
     }
 }
 
@@ -68,17 +78,20 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
                 last_store_seq = coalesce(change_seq + $4, last_store_seq)
             where org_id = $1 returning change_seq - cardinality($2::uuid[]) as before)
-        insert into changes (org_id, seq, memory_id, kind, subject)
-        select $1, before + number, memory_id, kind, subject
-        from head, unnest($2::uuid[], $3::text[], $5::uuid[]) with ordinality as entry (memory_id, kind, subject, number)
+        insert into changes (org_id, seq, memory_id, kind, subject, user_hash)
+        select $1, before + number, memory_id, kind, subject,
+            coalesce(hash, (select user_hash(user_id) from memories m where m.memory_id = entry.memory_id), 0)
+        from head, unnest($2::uuid[], $3::text[], $5::uuid[], $6::int[])
+            with ordinality as entry (memory_id, kind, subject, hash, number)
         returning seq";
     let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
     let columns = |changes: &[&Change]| {
         (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()), column(changes, |it| it.subject))
     };
     let (ids, kinds, subjects) = columns(&Vec::from_iter(changes));
+    let hashes = column(changes, |it| it.user_hash);
     let numbers =
-        tx.all(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store, &subjects], |row| row.get("seq")).await?;
+        tx.all(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store, &subjects, &hashes], |row| row.get("seq")).await?;
     let head = numbers.into_iter().max().unwrap_or(0);
 
     let (ids, kinds, subjects) = columns(&Vec::from_iter(changes.iter().filter(|it| it.crosses_orgs)));
@@ -111,9 +124,15 @@ pub struct Bounds {
 }
 
 /// The next page of the org's change log, or of the exchange log for `None`, and the sequence number that it reaches.
-pub async fn next(
+pub async fn next(conn: &Conn, org: Option<&OrgId>, span: (i64, i64), bounds: Bounds) -> Result<(Vec<LogEntry>, i64)> {
+    next_of_users(conn, org, &Users::All, span, bounds).await
+}
+
+/// Like `next`, without most of the entries that are of other users.
+pub async fn next_of_users(
     conn: &Conn,
     org: Option<&OrgId>,
+    users: &Users,
     (after, head): (i64, i64),
     bounds: Bounds,
 ) -> Result<(Vec<LogEntry>, i64)> {
@@ -126,14 +145,21 @@ pub async fn next(
             )
         };
     }
-    let sql = match org {
-        Some(_) => next_of!("changes e where org_id = $1"),
-        None => next_of!("exchange_log e where $1::text is null"),
+    let sql = match (org, users) {
+        (None, _) => next_of!("exchange_log e where $1::text is null and $6::text is not null"),
+        (_, Users::All) => next_of!("changes e where org_id = $1 and $6::text is not null"),
+        (_, Users::None) => next_of!("changes e where org_id = $1 and user_hash = user_hash($6)"),
+        (_, Users::One(_)) => {
+            next_of!("changes e where org_id = $1 and user_hash <> 0 and user_hash = (select user_hash($6))")
+        }
     };
     let mut entries = Vec::<LogEntry>::new();
     let mut cost = 0;
     let needs_costs = bounds.cost < usize::MAX;
-    for row in conn.query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries, &needs_costs]).await? {
+    for row in conn
+        .query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries, &needs_costs, &users.stored()])
+        .await?
+    {
         let seq = row.get("seq")?;
         entries.push(LogEntry {
             seq,

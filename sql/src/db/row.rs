@@ -5,7 +5,7 @@ use std::str::FromStr;
 use cg_domain::{
     Result,
     access::policy::{Policy, Price},
-    core::{ids::OrgId, paging::PageRequest, principal::Principal, time::Timestamp},
+    core::{ids::OrgId, paging::PageRequest, principal::Principal, time::Timestamp, user::UserId},
     memories::item::ItemRef,
 };
 use serde::de::DeserializeOwned;
@@ -64,8 +64,10 @@ impl Row {
         self.get("org_id").map(OrgId::stored)
     }
 
+    /// For a table with no `user_id`, the agent acts for no user.
     pub fn principal(&self) -> Result<Principal> {
-        Ok(Principal { org: self.org()?, agent: self.id("agent_id")? })
+        let user = UserId::stored(self.get_if_selected("user_id")?);
+        Ok(Principal::new(self.org()?, self.id("agent_id")?).acting_for(user.into()))
     }
 
     pub fn policy(&self, [visibility, access_list, price]: [&str; 3]) -> Result<Policy> {

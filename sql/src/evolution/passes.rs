@@ -4,8 +4,10 @@ use cg_domain::{
     Result,
     core::{
         ids::{MemoryId, OrgId},
+        limits::USER_ID_CHARS_MAX,
         principal::Principal,
         time::Timestamp,
+        user::Users,
     },
 };
 use uuid::Uuid;
@@ -20,18 +22,25 @@ fn id(row: &Row) -> Result<MemoryId> {
     row.id("memory_id")
 }
 
-/// A page of the org's active memories last updated before `until`, as `(updated_at, id)` in ascending order.
+/// A memory's place in the order of `page`: its user, the time of its last update, and its id.
+pub type Position = (String, Timestamp, Uuid);
+
+/// A page of the org's active memories of `users` that were last updated before `until`. One user's come together, so
+/// that a pass loads each user's index once.
 pub async fn page(
     conn: &Conn,
     org: &OrgId,
-    after: (Timestamp, Uuid),
+    users: &Users,
+    after: &Position,
     until: Timestamp,
     limit: i64,
-) -> Result<Vec<(Timestamp, Uuid)>> {
-    let sql = "select updated_at, memory_id from memories where org_id = $1 and updated_at > '-infinity'
-        and (updated_at, memory_id) > ($2, $3) and updated_at < $4 and curation_status = 'active' order by updated_at, memory_id limit $5";
-    conn.all(sql, &[&org.as_str(), &after.0, &after.1, &until, &limit], |row| {
-        Ok((row.get("updated_at")?, row.get("memory_id")?))
+) -> Result<Vec<Position>> {
+    let sql = "select user_id, updated_at, memory_id from memories where org_id = $1 and cost > -1
+        and (user_id, updated_at, memory_id) > ($2, $3, $4) and user_id <= $7 and updated_at < $5 and curation_status = 'active'
+        order by user_id, updated_at, memory_id limit $6";
+    let last_user = users.filter().map_or_else(|| char::MAX.to_string().repeat(USER_ID_CHARS_MAX), Into::into);
+    conn.all(sql, &[&org.as_str(), &after.0, &after.1, &after.2, &until, &limit, &last_user], |row| {
+        Ok((row.get("user_id")?, row.get("updated_at")?, row.get("memory_id")?))
     })
     .await
 }
@@ -52,7 +61,7 @@ pub async fn dream_candidates(
     limit: i64,
 ) -> Result<Vec<MemoryId>> {
     let sql = concat!(
-        "with seen as not materialized (select * from memories m where $2::uuid is null or",
+        "with seen as not materialized (select * from memories m where $2::uuid is null or user_id = '' and",
         in_audience!(),
         ") (select memory_id from boosts b where org_id = $1 and uses > -1 and uses > 0
             and (select true from seen where memory_id = b.memory_id) order by uses desc, item_id limit $4)

@@ -40,7 +40,7 @@ pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Resu
         active!(),
         ") m, lateral (select count(*) as claims, count(*) filter (where promoted) as promoted
             from claims c where c.memory_id = m.memory_id and stage = 'raw') c
-        group by scope order by scope limit $8"
+        group by scope order by scope limit $9"
     );
     let read = |row: &Row| {
         let count = |stage: Stage| row.get(stage.as_str()).map(|count| (stage, count));
@@ -57,7 +57,7 @@ pub async fn skills(conn: &Conn, read_context: &ReadContext, page: &PageRequest)
         of_own_org!(),
         "and",
         active!(),
-        "and (created_at, memory_id) < ($8, $9) order by created_at desc, memory_id desc limit $10"
+        "and (created_at, memory_id) < ($9, $10) order by created_at desc, memory_id desc limit $11"
     );
     let (at, id) = before(page);
     let params = with_read_context(read_context, [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch())]);

@@ -6,6 +6,7 @@ use cg_domain::{
         ids::{AgentId, KeyId},
         principal::Principal,
         time::Timestamp,
+        user::UserId,
     },
     identity::{
         caller::Caller,
@@ -26,7 +27,7 @@ use crate::{
 
 macro_rules! key_columns {
     () => {
-        "k.key_id, k.name as key_name, k.scopes, k.makes_keys, k.digest is null as is_login, k.expires_at,
+        "k.key_id, k.name as key_name, k.scopes, k.makes_keys, k.user_id as key_user_id, k.digest is null as is_login, k.expires_at,
         k.last_used_at, k.created_at as key_created_at"
     };
 }
@@ -57,6 +58,7 @@ fn key(row: &Row) -> Result<Key> {
         scopes: KeyScope::common(&scopes, KeyScope::ALL),
         makes_keys: row.get("makes_keys")?,
         is_login: row.get("is_login")?,
+        user: UserId::stored(row.get("key_user_id")?),
         expires_at: row.get("expires_at")?,
         last_used_at: row.get("last_used_at")?,
         created_at: row.get("key_created_at")?,
@@ -65,12 +67,14 @@ fn key(row: &Row) -> Result<Key> {
 
 fn caller(row: &Row) -> Result<Caller> {
     let agent = agents::agent(row)?;
-    let mut key = key(row)?;
+    // A key from an export may claim more than a user's key can have.
+    let mut key = key(row)?.bound_to(None);
     key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
     Ok(Caller {
         is_in_console: false,
         agent,
         org: tenants::org(row)?,
+        users: key.user.clone().into(),
         key,
         token_signer: None,
         heads: crate::db::logs::heads_of(row)?,
@@ -104,13 +108,17 @@ pub async fn still_good(
 /// A login has no `digest`.
 pub async fn insert(tx: &TenantTx, agent: AgentId, key: &Key, digest: Option<&KeyDigest>) -> Result<()> {
     let sql =
-        "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at)
-        values ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+        "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at, user_id)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
     let Key { id, name, scopes, makes_keys, expires_at, created_at, .. } = key;
     let digest = digest.map(KeyDigest::as_slice);
     let scopes = column(scopes, |scope| scope.as_str());
-    tx.run(sql, &[&digest, &tx.org().as_str(), &agent.0, &id.0, name, &scopes, makes_keys, expires_at, created_at])
-        .await
+    let user = key.user.as_ref().map_or("", UserId::as_str);
+    tx.run(
+        sql,
+        &[&digest, &tx.org().as_str(), &agent.0, &id.0, name, &scopes, makes_keys, expires_at, created_at, &user],
+    )
+    .await
 }
 
 /// Oldest first, and without logins.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use cg_domain::{
     Result,
     access::policy::Policy,
-    core::{ids::MemoryId, principal::Principal, time::Timestamp},
+    core::{ids::MemoryId, principal::Principal, time::Timestamp, user::UserId},
     memories::{Memory, attributes::ImportMark},
 };
 use tokio_postgres::types::Json;
@@ -24,6 +24,7 @@ use crate::{
 #[derive(Debug, Clone)]
 pub struct EarlierImport {
     pub memory: MemoryId,
+    pub user: Option<UserId>,
     pub mark: ImportMark,
     pub policy: Policy,
     pub description: String,
@@ -42,6 +43,7 @@ impl EarlierImport {
 fn earlier_import(row: &Row) -> Result<EarlierImport> {
     Ok(EarlierImport {
         memory: row.id("memory_id")?,
+        user: UserId::stored(row.get("user_id")?),
         mark: row.json("mark")?,
         description: row.get("description")?,
         text: None,
@@ -52,8 +54,8 @@ fn earlier_import(row: &Row) -> Result<EarlierImport> {
 
 pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<HashMap<String, EarlierImport>> {
     let sql =
-        "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description from memories
-        where import_key = any($1) and org_id = $2";
+        "select memory_id, user_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description
+        from memories where import_key = any($1) and org_id = $2";
     let found = conn.all(sql, &[&keys, &importer.org.as_str()], earlier_import).await?;
     Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
 }
@@ -61,7 +63,7 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
 /// The imported sections of the files with these threads, without records that only cite such a file. The key is empty
 /// for a memory that was restored from an export while another memory had its key.
 pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, EarlierImport)>> {
-    let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
+    let sql = "select thread, memory_id, user_id, curation_status, visibility, access_list, price, description,
             (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
             case when bool_or(curation_status <> 'active') over (partition by traits #>> '{imported,section}') then content end as text
         from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";

@@ -31,11 +31,11 @@ pub(crate) fn notification(row: &Row) -> Result<Notification> {
 /// Returns the ids of the rows inserted. A watch notifies once for each claim, and only while it is active.
 pub async fn insert(tx: &TenantTx, found: &[&Notification]) -> Result<Vec<NotificationId>> {
     let sql = "with added as (
-            insert into notifications (org_id, agent_id, created_at, notification_id, watch_id, memory_id, claim_id, seq)
-            select $1, agent_id, created_at, id, watch_id, memory_id, claim_id,
+            insert into notifications (org_id, agent_id, created_at, notification_id, watch_id, memory_id, claim_id, user_id, seq)
+            select $1, agent_id, created_at, id, watch_id, memory_id, claim_id, user_id,
                 (select notification_seq from tenants where org_id = $1) + number
-            from unnest($2::uuid[], $3::timestamptz[], $4::uuid[], $5::uuid[], $6::uuid[], $7::uuid[])
-                with ordinality as new (agent_id, created_at, id, watch_id, memory_id, claim_id, number)
+            from unnest($2::uuid[], $3::timestamptz[], $4::uuid[], $5::uuid[], $6::uuid[], $7::uuid[], $8::text[])
+                with ordinality as new (agent_id, created_at, id, watch_id, memory_id, claim_id, user_id, number)
             where (select active from watches w where (org_id, w.agent_id, w.watch_id) = ($1, new.agent_id, new.watch_id))
             on conflict do nothing returning notification_id, seq),
         counted as (update tenants set notification_seq = (select max(seq) from added) where org_id = $1 and exists (select from added))
@@ -48,6 +48,7 @@ pub async fn insert(tx: &TenantTx, found: &[&Notification]) -> Result<Vec<Notifi
         &column(found, |it| it.watch.0),
         &column(found, |it| it.memory.0),
         &column(found, |it| it.claim.0),
+        &column(found, |it| it.owner.users.stored()),
     ];
     tx.all(sql, params, |row| row.id("notification_id")).await
 }
@@ -61,13 +62,22 @@ pub async fn list(
     page: &PageRequest,
 ) -> Result<Page<Notification>> {
     let sql = "select * from notifications n
-        where org_id = $1 and agent_id = $2 and (created_at, notification_id) < ($3, $4) and not ($6 and delivered)
+        where org_id = $1 and agent_id = $2 and user_id = $8 and (created_at, notification_id) < ($3, $4) and not ($6 and delivered)
             and (not $7 or (select m.org_id = $1 from memories m where m.memory_id = n.memory_id))
         order by created_at desc, notification_id desc limit $5";
     let (at, id) = before(page);
     conn.page(
         sql,
-        &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new, &only_own_org],
+        &[
+            &owner.org.as_str(),
+            &owner.agent.0,
+            &at,
+            &id,
+            &page.rows_to_fetch(),
+            &only_new,
+            &only_own_org,
+            &owner.users.stored(),
+        ],
         page,
         notification,
         |it| Cursor::new(it.created_at, it.id.0),

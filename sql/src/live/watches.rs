@@ -51,8 +51,9 @@ fn watch(row: &Row) -> Result<Watch> {
 
 pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
     let sql = "with hook as (insert into webhooks select $1, $2, $3, $10, $11, true where $10::text is not null)
-        insert into watches (org_id, agent_id, watch_id, name, query, filters, pattern, min_similarity, active, created_at, updated_at)
-        values ($1, $2, $3, $4, $5, $6, $7, $8, true, $9, $9)";
+        insert into watches (org_id, agent_id, watch_id, name, query, filters, pattern, min_similarity, active, created_at, updated_at,
+            user_id)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, true, $9, $9, $12)";
     let Watch { id, owner, name, query, filters, pattern, min_similarity, webhook, created_at, .. } = watch;
     let (url, secret) = webhook.as_ref().map(|hook| (&hook.url, &hook.encrypted_secret)).unzip();
     let org = owner.org.as_str();
@@ -60,7 +61,20 @@ pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
     let pattern = Json(pattern);
     tx.run(
         sql,
-        &[&org, &owner.agent.0, &id.0, name, query, &filters, &pattern, min_similarity, created_at, &url, &secret],
+        &[
+            &org,
+            &owner.agent.0,
+            &id.0,
+            name,
+            query,
+            &filters,
+            &pattern,
+            min_similarity,
+            created_at,
+            &url,
+            &secret,
+            &owner.users.stored(),
+        ],
     )
     .await
 }
@@ -78,19 +92,30 @@ pub async fn encrypt_secrets(system: &Conn, encrypt: impl Fn(&[u8]) -> Result<Ve
 }
 
 pub async fn get(conn: &Conn, owner: &Principal, id: WatchId) -> Result<Watch> {
-    let sql = watches_where!("agent_id = $2 and watch_id = $3");
-    conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0], watch).await?.ok_or_else(WatchId::not_found)
+    let sql = watches_where!("agent_id = $2 and watch_id = $3 and user_id = $4");
+    conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0, &owner.users.stored()], watch)
+        .await?
+        .ok_or_else(WatchId::not_found)
 }
 
 /// Newest first.
 pub async fn list(conn: &Conn, owner: &Principal, include_inactive: bool, page: &PageRequest) -> Result<Page<Watch>> {
     let sql = watches_where!(
-        "agent_id = $2 and (active or $3) and (created_at, watch_id) < ($4, $5) order by created_at desc, watch_id desc limit $6"
+        "agent_id = $2 and user_id = $7 and (active or $3) and (created_at, watch_id) < ($4, $5)
+        order by created_at desc, watch_id desc limit $6"
     );
     let (at, id) = before(page);
     conn.page(
         sql,
-        &[&owner.org.as_str(), &owner.agent.0, &include_inactive, &at, &id, &page.rows_to_fetch()],
+        &[
+            &owner.org.as_str(),
+            &owner.agent.0,
+            &include_inactive,
+            &at,
+            &id,
+            &page.rows_to_fetch(),
+            &owner.users.stored(),
+        ],
         page,
         watch,
         |watch| Cursor::new(watch.created_at, watch.id.0),
@@ -104,20 +129,20 @@ pub async fn active(conn: &Conn, org: &OrgId) -> Result<Vec<Watch>> {
 
 /// Counts active watches: all of the org's, the org's that match by similarity, and the owner's.
 pub async fn count(tx: &TenantTx, owner: &Principal) -> Result<(usize, usize, usize)> {
-    let sql = "select count(*) as all_kinds, count(min_similarity) as by_meaning, count(*) filter (where agent_id = $2) as own
+    let sql = "select count(*) as all_kinds, count(min_similarity) as by_meaning, count(*) filter (where agent_id = $2 and user_id = $3) as own
         from watches where org_id = $1 and active";
     let read = |row: &Row| {
         let count = |name| row.get::<i64>(name).map(|count| count as usize);
         Ok((count("all_kinds")?, count("by_meaning")?, count("own")?))
     };
-    Ok(tx.first(sql, &[&tx.org().as_str(), &owner.agent.0], read).await?.unwrap_or_default())
+    Ok(tx.first(sql, &[&tx.org().as_str(), &owner.agent.0, &owner.users.stored()], read).await?.unwrap_or_default())
 }
 
 /// Deactivates the owner's watch `id`, or all of them for `None`.
 pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: Option<WatchId>, now: Timestamp) -> Result<()> {
     let sql = "update watches set active = false, updated_at = $4
-        where org_id = $1 and agent_id = $2 and watch_id = coalesce($3, watch_id) and active";
-    tx.run(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &now]).await
+        where org_id = $1 and agent_id = $2 and watch_id = coalesce($3, watch_id) and user_id = coalesce($5, user_id) and active";
+    tx.run(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &now, &owner.users.filter()]).await
 }
 
 /// An org that has, or has had, watches.

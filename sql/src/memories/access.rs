@@ -6,7 +6,7 @@ use tokio_postgres::types::ToSql;
 
 use crate::{Conn, db::row::Row};
 
-// Every statement that uses these macros starts with the seven parameters of `with_read_context`.
+// Every statement that uses these macros starts with the eight parameters of `with_read_context`.
 macro_rules! active {
     () => {
         " (m.curation_status = 'active' and (m.expires_at is null or m.expires_at > $4)) "
@@ -25,13 +25,19 @@ macro_rules! in_audience {
 }
 macro_rules! of_own_org {
     () => {
-        concat!(" m.org_id = $1 and", $crate::memories::access::in_audience!(), "and", in_scope!())
+        concat!(
+            " m.org_id = $1 and ($8::text is null or m.user_id in ('', $8)) and",
+            $crate::memories::access::in_audience!(),
+            "and",
+            in_scope!()
+        )
     };
 }
 macro_rules! of_other_orgs {
     () => {
         concat!(
-            " $7 and m.crosses_orgs and m.org_id <> $1 and (m.visibility = 'published' or m.access_list && $3) and",
+            " $7 and m.crosses_orgs and m.org_id <> $1 and ($8::text is null or m.user_id = '')
+            and (m.visibility = 'published' or m.access_list && $3) and",
             active!(),
             "and",
             in_scope!()
@@ -108,8 +114,8 @@ pub(crate) use unlocked;
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 
 pub(crate) fn with_read_context<const N: usize>(read_context: &ReadContext, more: [Owned; N]) -> Vec<Owned> {
-    let Principal { org, agent } = &read_context.reader;
-    let first: [Owned; 7] = [
+    let Principal { org, agent, users } = &read_context.reader;
+    let first: [Owned; 8] = [
         Box::new(org.to_string()),
         Box::new(agent.0),
         Box::new(vec![org.to_string(), agent.to_string()]),
@@ -117,6 +123,7 @@ pub(crate) fn with_read_context<const N: usize>(read_context: &ReadContext, more
         Box::new(read_context.scopes.under.as_str().to_owned()),
         Box::new(read_context.scopes.include_unscoped),
         Box::new(read_context.other_orgs),
+        Box::new(users.filter().map(str::to_owned)),
     ];
     first.into_iter().chain(more).collect()
 }

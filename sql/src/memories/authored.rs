@@ -19,11 +19,11 @@ macro_rules! visible {
     };
 }
 
-/// The memories of the org `$8` that the reader can see, or of its agent `$9`.
+/// The memories of the org `$9` that the reader can see, or of its agent `$10`.
 macro_rules! authored {
     () => {
         concat!(
-            "m.org_id = $8 and m.updated_at > '-infinity' and m.agent_id = coalesce($9, m.agent_id) and",
+            "m.org_id = $9 and m.updated_at > '-infinity' and m.agent_id = coalesce($10, m.agent_id) and",
             visible!()
         )
     };
@@ -89,9 +89,9 @@ pub async fn newest_claims(
         " and",
         active!(),
         "offset 0) own
-                order by created_at desc, memory_id desc limit $10) m,
+                order by created_at desc, memory_id desc limit $11) m,
             lateral (select position from claims where memory_id = m.memory_id offset 0) c
-        order by created_at desc, memory_id desc, position limit $10"
+        order by created_at desc, memory_id desc, position limit $11"
     );
     let params =
         with_read_context(read_context, [Box::new(org.to_string()), Box::new(author.0), Box::new(limit as i64)]);
@@ -108,15 +108,15 @@ pub async fn newest_followed(
     limit: usize,
 ) -> Result<Vec<MemoryId>> {
     let sql = concat!(
-        "select memory_id, updated_at from unnest($8::text[]) org, lateral (
+        "select memory_id, updated_at from unnest($9::text[]) org, lateral (
             select memory_id, updated_at from memories m
-            where m.org_id = org and m.updated_at > '-infinity' and (m.org_id = any($9) or m.agent_id = any($11)) and",
+            where m.org_id = org and m.updated_at > '-infinity' and (m.org_id = any($10) or m.agent_id = any($12)) and",
         visible!(),
         "and",
         active!(),
-        "order by m.updated_at desc limit $12) newest
+        "order by m.updated_at desc limit $13) newest
         union select m.memory_id, m.updated_at from (select distinct memory_id from",
-        super::access::mentions!("any($10)"),
+        super::access::mentions!("any($11)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
         where",
@@ -126,7 +126,7 @@ pub async fn newest_followed(
         "and (m.org_id = $1 or",
         unlocked!(),
         ")
-        order by updated_at desc limit $12"
+        order by updated_at desc limit $13"
     );
     let agents: Vec<_> = agents.iter().map(|id| id.0).collect();
     let params = with_read_context(

@@ -17,13 +17,13 @@ use crate::{
     db::row::{Row, before},
 };
 
-/// `$11` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
+/// `$12` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
 macro_rules! list_sql {
     ($($condition:expr),+) => {
         concat!(
-            "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
+            "select memory_id, updated_at from memories m where $12::uuid is not null and (updated_at, memory_id) < ($9, $10)
                 and ((", of_own_org!(), ") or (", of_other_orgs!(), ")) and ", $($condition),+,
-            " order by updated_at desc, memory_id desc limit $10"
+            " order by updated_at desc, memory_id desc limit $11"
         )
     };
 }
@@ -36,7 +36,7 @@ pub async fn list(
     page: &PageRequest,
 ) -> Result<Vec<Cursor>> {
     let (sql, author) = match filter {
-        BrowseFilter::By(author) => (list_sql!("agent_id = $11 and created_at > '-infinity' and", active!()), author),
+        BrowseFilter::By(author) => (list_sql!("agent_id = $12 and created_at > '-infinity' and", active!()), author),
         BrowseFilter::SharedWithMe => {
             (list_sql!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
         }
@@ -78,9 +78,9 @@ pub async fn top_entities(
     let sql = concat!(
         "select (array_agg(entity))[1] as entity, count(*) as claims from (
             select memory_id from memories m where $7::bool is not null and updated_at > '-infinity' and", of_own_org!(), "and", active!(),
-            "order by updated_at desc, memory_id desc limit $8) m,
+            "order by updated_at desc, memory_id desc limit $9) m,
             lateral (select entities from claims where memory_id = m.memory_id limit 20) c, jsonb_array_elements(entities) entity
-        group by entity ->> 'key' order by claims desc, entity ->> 'key' limit $9"
+        group by entity ->> 'key' order by claims desc, entity ->> 'key' limit $10"
     );
     let read = |row: &Row| Ok((row.json("entity")?, row.get("claims")?));
     find(conn, sql, with_read_context(read_context, [Box::new(memories), Box::new(limit as i64)]), read).await
@@ -95,7 +95,7 @@ pub async fn naming(
 ) -> Result<Vec<(MemoryId, usize)>> {
     let sql = concat!(
         "select m.memory_id, position from",
-        super::access::mentions!("$8"),
+        super::access::mentions!("$9"),
         "named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m
         where ((",
@@ -106,7 +106,7 @@ pub async fn naming(
         of_other_orgs!(),
         "and",
         unlocked!(),
-        ")) limit $9"
+        ")) limit $10"
     );
     let read = |row: &Row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize));
     find(conn, sql, with_read_context(read_context, [Box::new(key.to_owned()), Box::new(limit as i64)]), read).await

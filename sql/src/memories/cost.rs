@@ -7,6 +7,7 @@ use cg_domain::{
     core::{
         ids::{MemoryId, OrgId},
         time::Timestamp,
+        user::Users,
     },
 };
 use uuid::Uuid;
@@ -46,23 +47,29 @@ pub fn affordable(memories: &[MemoryCost], cost_max: usize) -> Vec<MemoryId> {
     memories.iter().enumerate().take_while(fits).map(|(_, it)| it.id).collect()
 }
 
-/// All of the org's memories, or for `None` all memories that cross orgs, oldest first.
-pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<MemoryCost>> {
+/// The org's memories of these users, or for `None` all memories that cross orgs, oldest first.
+pub async fn of_all(conn: &Conn, org: Option<&OrgId>, users: &Users) -> Result<Vec<MemoryCost>> {
     macro_rules! listing {
         ($which:literal) => {
             concat!(
                 "select memory_id, cost, updated_at from memories where ",
                 $which,
-                " and updated_at > '-infinity' and (updated_at, memory_id) > ($2, $3) order by updated_at, memory_id limit $4"
+                " and (updated_at, memory_id) > ($2, $3) order by updated_at, memory_id limit $4"
             )
         };
     }
-    let sql = if org.is_some() { listing!("org_id = $1") } else { listing!("$1::text is null and crosses_orgs") };
+    let sql = match (org, users) {
+        (None, _) => {
+            listing!("$1::text is null and $5::text is not null and crosses_orgs and updated_at > '-infinity'")
+        }
+        (_, Users::All) => listing!("org_id = $1 and $5::text is not null and updated_at > '-infinity'"),
+        _ => listing!("org_id = $1 and user_id = $5 and cost > -1"),
+    };
     let mut all = Vec::new();
     let mut after = Some((Timestamp::from_timestamp(-1 << 37, 0).unwrap_or_default(), Uuid::nil()));
     while let Some((at, id)) = after {
         let read = |row: &Row| Ok((row.get::<Timestamp>("updated_at")?, memory_cost(row)?));
-        let page = conn.all(sql, &[&org.map(OrgId::as_str), &at, &id, &LISTED_AT_ONCE], read).await?;
+        let page = conn.all(sql, &[&org.map(OrgId::as_str), &at, &id, &LISTED_AT_ONCE, &users.stored()], read).await?;
         after = page.get(LISTED_AT_ONCE as usize - 1).map(|(at, it)| (*at, it.id.0));
         all.extend(page.into_iter().map(|(_, it)| it));
     }

@@ -26,7 +26,7 @@ use crate::{
 };
 use cg_domain::core::ids::JobId;
 
-/// The criteria of a forget by filter.
+/// The criteria of a forget by filter. It takes only the memories of the caller's user, or with none, those of no user.
 #[derive(Debug, Clone)]
 pub struct Selection {
     pub caller: Principal,
@@ -63,6 +63,7 @@ impl Selection {
             &origin.since,
             &origin.until,
             include_teammates,
+            &caller.users.stored(),
         ];
         conn.query(sql, &[first, more].concat()).await
     }
@@ -74,7 +75,7 @@ impl Selection {
             deletable!(),
             "and",
             matching!(),
-            "and updated_at > '-infinity' order by updated_at desc limit $8"
+            "and user_id = $8 and cost > -1 order by updated_at desc limit $9"
         );
         let rows = self.query(conn, sql, &[&(limit as i64)]).await?;
         let matching = rows.first().map_or(Ok(0), |row| row.get::<i64>("matching"))?;
@@ -85,12 +86,12 @@ impl Selection {
     pub async fn count_others(&self, reader: &Conn, other_orgs: bool, now: Timestamp) -> Result<usize> {
         let sql = concat!(
             "select count(*) from (
-                select * from memories where org_id = $1 and updated_at > '-infinity' and not",
+                select * from memories where org_id = $1 and user_id in ('', $8) and cost > -1 and not (user_id = $8 and",
             deletable!(),
-            "union all select * from memories m where $9 and crosses_orgs and updated_at > '-infinity' and org_id <> $1
-                and curation_status = 'active' and (expires_at is null or expires_at > $10) and",
+            ") union all select * from memories m where $10 and crosses_orgs and updated_at > '-infinity' and org_id <> $1
+                and curation_status = 'active' and (expires_at is null or expires_at > $11) and",
             unlocked!(),
-            ") m where (visibility in ('org', 'published') or access_list && $8) and",
+            ") m where (agent_id = $2 or visibility in ('org', 'published') or access_list && $9) and",
             matching!()
         );
         let names = [self.caller.org.to_string(), self.caller.agent.to_string()];
@@ -145,7 +146,7 @@ pub struct Deleted {
 /// Also deletes their claims, mentions and vectors. The caller must have checked permission.
 pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
     let sql = "delete from memories where memory_id = any($2) and org_id = $1
-        returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status,
+        returning memory_id, crosses_orgs, user_hash(user_id), org_id, agent_id, user_id, visibility, access_list, price, scope, curation_status,
             traits -> 'imported' as mark, traits ? 'made_by' as is_generated,
             notes ->> 'source_type' in ('session', 'session_outcome') is true as is_kept,
             case when (source_uri ~ '^(/|session:|claude-code:)' or traits ? 'imported') and not traits ? 'made_by' then content end as content";
@@ -204,7 +205,7 @@ macro_rules! of_sessions_where {
                 notes #>> '{ingest_metadata,events}' as events, notes #>> '{ingest_metadata,said}' as said from (
                 select * from memories where ",
             $condition,
-            " offset 0) m where agent_id = $1 and source_uri like 'session:%'"
+            " offset 0) m where agent_id = $1 and user_id = $2 and source_uri like 'session:%'"
         )
     };
 }
@@ -217,16 +218,18 @@ pub async fn of_sessions(
     scope: Option<&Scope>,
 ) -> Result<Vec<SessionMemory>> {
     let sql =
-        of_sessions_where!("agent_id = $1 and source_uri like 'session:%' and (source_uri = any($2) or scope = $3)");
+        of_sessions_where!("agent_id = $1 and source_uri like 'session:%' and (source_uri = any($3) or scope = $4)");
     let sources = column(sessions, |id| sessions::source_uri(*id));
-    let found = conn.all(sql, &[&author.agent.0, &sources, &scope.map(Scope::as_str)], of_session).await?;
+    let found = conn
+        .all(sql, &[&author.agent.0, &author.users.stored(), &sources, &scope.map(Scope::as_str)], of_session)
+        .await?;
     Ok(found.into_iter().flatten().collect())
 }
 
 /// The memories among `ids` that the author's hooks captured.
 pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
-    let sql = of_sessions_where!("memory_id = any($2)");
-    let found = conn.all(sql, &[&author.agent.0, &column(ids, |id| id.0)], of_session).await?;
+    let sql = of_sessions_where!("memory_id = any($3)");
+    let found = conn.all(sql, &[&author.agent.0, &author.users.stored(), &column(ids, |id| id.0)], of_session).await?;
     Ok(found.into_iter().flatten().filter(|it| it.is_kept).collect())
 }
 
@@ -239,12 +242,20 @@ pub async fn pending_store_jobs(
 ) -> Result<Vec<JobId>> {
     let sql = concat!(
         "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
-        where created_at > '-infinity' and payload ? 'draft' and org_id = $1 and agent_id = $2 and",
+        where created_at > '-infinity' and payload ? 'draft' and org_id = $1 and agent_id = $2 and user_id = $7 and",
         matching!()
     );
     conn.all(
         sql,
-        &[&author.org.as_str(), &author.agent.0, &scope.as_str(), &origin.source_key(), &origin.since, &origin.until],
+        &[
+            &author.org.as_str(),
+            &author.agent.0,
+            &scope.as_str(),
+            &origin.source_key(),
+            &origin.since,
+            &origin.until,
+            &author.users.stored(),
+        ],
         |row| row.id("job_id"),
     )
     .await

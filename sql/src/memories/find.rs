@@ -28,6 +28,8 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct ListFilter {
     pub include_inactive: bool,
+    /// Leaves out what is no user's.
+    pub only_users: bool,
     pub origin: OriginFilter,
 }
 
@@ -54,31 +56,39 @@ fn listed_row(row: &Row) -> Result<ListedRow> {
 macro_rules! listing {
     ($position:literal, $from:literal, $also:expr) => {
         concat!(
-            "with own as materialized (",
-            listing!(@branch $position, $from, $also, concat!(of_own_org!(), "and ($8 or", active!(), ")")),
-            ") select * from own union all (",
+            "with own as materialized ((",
+            listing!(@own $position, $from, $also, "not $16 and $8 is not null and m.user_id = '' and m.cost > -1"),
+            ") union all (",
+            listing!(@own $position, $from, $also, "$8 <> '' and m.user_id = $8 and m.cost > -1"),
+            ") union all (",
+            listing!(@own $position, $from, $also, "$8 is null and not ($16 and m.user_id = '') and m.updated_at > '-infinity'"),
+            ") order by updated_at desc, memory_id desc, position limit $15) select * from own union all (",
             listing!(@branch $position, $from, $also, concat!(
                 of_other_orgs!(),
-                "and ($9::text is null or", unlocked!(), ")
-                 and m.updated_at >= (select case count(*) when $14 then min(updated_at) else '-infinity' end from own)"
+                "and not $16 and m.updated_at > '-infinity' and ($10::text is null or", unlocked!(), ")
+                 and m.updated_at >= (select case count(*) when $15 then min(updated_at) else '-infinity' end from own)"
             )),
-            ") order by updated_at desc, memory_id desc, position limit $14"
+            ") order by updated_at desc, memory_id desc, position limit $15"
         )
+    };
+    // Each user's memories are in order in an index, so each gets a branch.
+    (@own $position:literal, $from:literal, $also:expr, $whose:literal) => {
+        listing!(@branch $position, $from, $also, concat!(of_own_org!(), "and ($9 or", active!(), ") and ", $whose))
     };
     (@branch $position:literal, $from:literal, $also:expr, $readable:expr) => {
         concat!(
             "select m.memory_id, m.updated_at, m.cost, ", $position, " as position from ", $from,
             " where ", $readable,
-            " and m.updated_at > '-infinity' and ($9::text is null or is_within(m.source_uri, $9) or is_within(imported_file(m.source_uri, m.notes), $9))
-              and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
-              and (m.updated_at, m.memory_id) <= ($12, $13) and ", $also,
-            " order by m.updated_at desc, m.memory_id desc, position limit $14"
+            " and ($10::text is null or is_within(m.source_uri, $10) or is_within(imported_file(m.source_uri, m.notes), $10))
+              and ($11::timestamptz is null or m.occurred_at >= $11) and ($12::timestamptz is null or m.occurred_at < $12)
+              and (m.updated_at, m.memory_id) <= ($13, $14) and ", $also,
+            " order by m.updated_at desc, m.memory_id desc, position limit $15"
         )
     };
 }
 
 fn listing_params(read_context: &ReadContext, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
-    let ListFilter { include_inactive, origin } = filter.clone();
+    let ListFilter { include_inactive, only_users, origin } = filter.clone();
     let (at, id) = before(page);
     with_read_context(
         read_context,
@@ -90,6 +100,7 @@ fn listing_params(read_context: &ReadContext, filter: &ListFilter, page: &PageRe
             Box::new(at),
             Box::new(id),
             Box::new(page.rows_to_fetch()),
+            Box::new(only_users),
         ],
     )
 }
@@ -100,7 +111,7 @@ pub async fn list(
     filter: &ListFilter,
     page: &PageRequest,
 ) -> Result<Vec<ListedRow>> {
-    let sql = listing!("0", "memories m", "(m.updated_at, m.memory_id) is distinct from ($12, $13)");
+    let sql = listing!("0", "memories m", "(m.updated_at, m.memory_id) is distinct from ($13, $14)");
     find(conn, sql, listing_params(read_context, filter, page), listed_row).await
 }
 
@@ -115,11 +126,11 @@ pub async fn list_claims(
         "c.position",
         "memories m, lateral (select * from claims where memory_id = m.memory_id and org_id = m.org_id offset 0) c",
         concat!(
-            "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
-         and (not $16 or (m.org_id = $1 and c.votes = '[]' and (c.confidence < $17 or c.entities = '[]')))
-         and ($18::text is null or ",
+            "((m.updated_at, m.memory_id) is distinct from ($13, $14) or c.position > $17)
+         and (not $18 or (m.org_id = $1 and c.votes = '[]' and (c.confidence < $19 or c.entities = '[]')))
+         and ($20::text is null or ",
             claim_status!(),
-            "= $18)"
+            "= $20)"
         )
     );
     let mut params = listing_params(read_context, filter, page);
@@ -130,6 +141,24 @@ pub async fn list_claims(
         Box::new(claims.status.map(ValidationStatus::as_str)),
     ]);
     find(conn, sql, params, listed_row).await
+}
+
+/// The memories that state the reader's user's standing facts: the most important first, and then the newest.
+pub async fn with_standing_facts(
+    conn: &Conn,
+    read_context: &ReadContext,
+    as_of: Timestamp,
+    limit: usize,
+) -> Result<Vec<MemoryId>> {
+    let sql = concat!(
+        "select memory_id from memories m where profile_priority > 0 and $7::bool is not null and occurred_at <= $9 and",
+        of_own_org!(),
+        "and user_id = $8 and",
+        active!(),
+        "order by profile_priority desc, occurred_at desc limit $10"
+    );
+    let params = with_read_context(read_context, [Box::new(as_of), Box::new(limit as i64)]);
+    find(conn, sql, params, |row| row.id("memory_id")).await
 }
 
 macro_rules! recallable {
@@ -147,12 +176,12 @@ pub async fn with_facts(
     limit: usize,
 ) -> Result<Vec<MemoryId>> {
     let sql = concat!(
-        "select distinct memory_id from unnest($8::bigint[]) key, lateral (
+        "select distinct memory_id from unnest($9::bigint[]) key, lateral (
             select m.memory_id from claims c,
                 lateral (select * from memories where memory_id = c.memory_id and org_id = c.org_id offset 0) m
-            where c.fact_key = key and c.occurred_at <= $9 and ",
+            where c.fact_key = key and c.occurred_at <= $10 and ",
         recallable!(),
-        " order by c.occurred_at desc limit $10) newest"
+        " order by c.occurred_at desc limit $11) newest"
     );
     let params = with_read_context(read_context, [Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
     find(conn, sql, params, |row| row.id("memory_id")).await
@@ -176,7 +205,7 @@ pub async fn neighbours(conn: &Conn, read_context: &ReadContext, ids: &[MemoryId
         };
     }
     let sql = concat!(
-        "select near.memory_id from (select thread, occurred_at, memory_id from memories where memory_id = any($8) offset 0) it,
+        "select near.memory_id from (select thread, occurred_at, memory_id from memories where memory_id = any($9) offset 0) it,
          lateral (", nearest!("<", "desc"), " union all ", nearest!(">", "asc"), ") near"
     );
     let params = with_read_context(read_context, [Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>())]);
@@ -193,12 +222,12 @@ pub async fn claims_naming(
     limit: usize,
 ) -> Result<Vec<(AccessAttributes, Claim)>> {
     let sql = concat!(
-        "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,",
+        "select m.org_id, m.agent_id, m.user_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,",
         buyers!(),
         ",
             c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.trusted_from, c.fact_key
          from (select distinct memory_id, org_id, position from",
-        super::access::mentions!("any($8)"),
+        super::access::mentions!("any($9)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims
@@ -206,8 +235,8 @@ pub async fn claims_naming(
          where jsonb_array_length(c.entities) > 1 and ",
         recallable!(),
         "
-         order by c.entities @> jsonb_build_array(jsonb_build_object('key', $9::text)) desc, m.org_id = $1 desc,
-            m.occurred_at desc, c.claim_id limit $10"
+         order by c.entities @> jsonb_build_array(jsonb_build_object('key', $10::text)) desc, m.org_id = $1 desc,
+            m.occurred_at desc, c.claim_id limit $11"
     );
     let params =
         with_read_context(read_context, [Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);

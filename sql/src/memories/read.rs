@@ -5,7 +5,11 @@ use std::collections::HashMap;
 use cg_domain::{
     Result,
     access::{AccessAttributes, scope::Scope},
-    core::ids::{ClaimId, MemoryId, OrgId},
+    core::{
+        ids::{ClaimId, MemoryId, OrgId},
+        principal::Principal,
+        user::UserId,
+    },
     memories::{
         Embedding, Indexable, Memory, ValidationStatus,
         attributes::{Attributes, Facets},
@@ -25,8 +29,10 @@ use crate::{
 };
 
 pub(super) fn access_attrs(row: &Row) -> Result<AccessAttributes> {
+    // Reading `user_id` here fails a query that forgot it, which would otherwise open the memory to every user.
+    let user = UserId::stored(row.get("user_id")?);
     Ok(AccessAttributes {
-        owner: row.principal()?,
+        owner: Principal::new(row.org()?, row.id("agent_id")?).acting_for(user.into()),
         policy: row.policy(["visibility", "access_list", "price"])?,
         scope: Scope::stored(row.get("scope")?),
         curation: row.named("curation_status")?,
@@ -80,7 +86,7 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     let boosts = boosts::boosts(conn, ids);
     let ids = column(ids, |id| id.0);
     let ids: crate::db::connection::Params<'_> = &[&ids];
-    let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, traits, visibility,
+    let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, user_id, author_name, content, description, scope, source_uri, notes, traits, visibility,
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
         from memories m where memory_id = any($1)");
@@ -151,7 +157,7 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
 
 /// Loads memories for an index. `None` loads for the exchange, and skips priced memories that no org has bought.
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
-    let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
+    let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, user_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, coalesce(imported_file(source_uri, notes), '') as imported_file, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
             traits - '{abstract,summary}'::text[] as traits, notes ->> 'source_type' as source_type, c.*, e.*,
             coalesce((notes -> 'utc_offset_minutes')::smallint, 0::smallint) as utc_offset_minutes

@@ -9,6 +9,7 @@ use cg_domain::{
         grant::{Curate, Grant, Own},
     },
     payments::listing,
+    users::profile,
 };
 use tokio_postgres::types::Json;
 
@@ -33,18 +34,19 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             where at is not null),
         new_memories as (insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
             access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread,
-            description, listing_terms, traits, import_key)
+            description, listing_terms, traits, import_key, user_id, profile_priority)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
             visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
             replaces, occurred_at, created_at, created_at, expires_at, thread, description,
-            array(select jsonb_array_elements_text(listing_terms)), traits, traits #>> '{imported,key}'
+            array(select jsonb_array_elements_text(listing_terms)), traits, traits #>> '{imported,key}', user_id,
+            profile_priority
         from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
                 $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[],
-                $25::bigint[], $26::text[], $27::jsonb[], $28::jsonb[])
+                $25::bigint[], $26::text[], $27::jsonb[], $28::jsonb[], $29::text[], $30::smallint[])
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
-                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits),
+                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits, user_id, profile_priority),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
-        returning memory_id, crosses_orgs),
+        returning memory_id, crosses_orgs, user_hash(user_id)),
         new_mentions as (
             insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
             select $1, memory_id, position, entity ->> 'key', memory_id in (select memory_id from new_memories where crosses_orgs)
@@ -82,6 +84,8 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(memories, |it| &it.description),
         &column(memories, |it| Json(listing::keys(it))),
         &column(memories, |it| Json(&it.attributes)),
+        &column(memories, |it| it.access_attrs.owner.users.stored()),
+        &column(memories, |it| profile::priority(it)),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }
@@ -136,7 +140,7 @@ pub async fn erase_some(tx: &TenantTx, author: Option<AgentId>, limit: i64) -> R
     let sql = "delete from memories where org_id = $1 and memory_id = any(array(
             select memory_id from memories
             where org_id = $1 and updated_at > '-infinity' and agent_id = coalesce($2, agent_id) limit $3))
-        returning memory_id, crosses_orgs";
+        returning memory_id, crosses_orgs, user_hash(user_id)";
     tx.all(sql, &[&tx.org().as_str(), &author.map(|id| id.0), &limit], |row| Change::read(row, ChangeKind::Erased))
         .await
 }

@@ -22,15 +22,15 @@ pub async fn matching(
 ) -> Result<Vec<MemoryId>> {
     let sql = concat!(
         "select memory_id from (
-            select found.*, count(*) over (partition by wanted) as holders from unnest($8::text[]) wanted, lateral (
+            select found.*, count(*) over (partition by wanted) as holders from unnest($9::text[]) wanted, lateral (
                 select m.memory_id, m.created_at, cardinality(m.listing_terms) as length
                 from listings l, lateral (select * from memories where memory_id = l.memory_id and org_id = l.org_id offset 0) m
                 where $2::uuid is not null and l.term = wanted and l.created_at > '-infinity' and", of_other_orgs!(), "
-                    and ($12 or", unlocked!(), "is not true)
-                order by l.created_at desc, l.memory_id desc limit $9) found) weighed
-        group by memory_id, created_at, length having count(*) >= $10
-        order by sum(1 / ln(2.0 + holders)) / (case when $8 = '{\"\"}' then 1 else 20 + length end) desc, created_at desc, memory_id desc
-        limit $11"
+                    and ($13 or", unlocked!(), "is not true)
+                order by l.created_at desc, l.memory_id desc limit $10) found) weighed
+        group by memory_id, created_at, length having count(*) >= $11
+        order by sum(1 / ln(2.0 + holders)) / (case when $9 = '{\"\"}' then 1 else 20 + length end) desc, created_at desc, memory_id desc
+        limit $12"
     );
     let params = with_read_context(
         read_context,

@@ -26,7 +26,7 @@ fn key(Payment { network, asset, authorization, .. }: &Payment) -> Vec<u8> {
 }
 
 fn purchase(row: &Row) -> Result<Purchase> {
-    let seller = Principal { org: OrgId::stored(row.get("seller_org")?), agent: row.id("seller_agent")? };
+    let seller = Principal::new(OrgId::stored(row.get("seller_org")?), row.id("seller_agent")?);
     Ok(Purchase {
         id: row.id("purchase_id")?,
         buyer: row.principal()?,

@@ -19,13 +19,18 @@ use crate::{
 };
 
 pub async fn insert(tx: &TenantTx, owner: &Principal, pack: &SavedPack) -> Result<()> {
-    let sql = "insert into packs (org_id, pack_id, agent_id, body, created_at) values ($1, $2, $3, $4, $5)";
-    tx.run(sql, &[&owner.org.as_str(), &pack.id.0, &owner.agent.0, &Json(pack), &pack.generated_at]).await
+    let sql =
+        "insert into packs (org_id, pack_id, agent_id, body, created_at, user_id) values ($1, $2, $3, $4, $5, $6)";
+    tx.run(
+        sql,
+        &[&owner.org.as_str(), &pack.id.0, &owner.agent.0, &Json(pack), &pack.generated_at, &owner.users.stored()],
+    )
+    .await
 }
 
 pub async fn get(conn: &Conn, owner: &Principal, id: PackId) -> Result<Option<SavedPack>> {
-    let sql = "select body from packs where org_id = $1 and pack_id = $2 and agent_id = $3";
-    conn.first(sql, &[&owner.org.as_str(), &id.0, &owner.agent.0], |row| row.json("body")).await
+    let sql = "select body from packs where org_id = $1 and pack_id = $2 and agent_id = $3 and user_id = $4";
+    conn.first(sql, &[&owner.org.as_str(), &id.0, &owner.agent.0, &owner.users.stored()], |row| row.json("body")).await
 }
 
 /// Clears the query and scope of the org's packs that include one of these memories.
@@ -36,11 +41,11 @@ pub async fn forget_questions_about(tx: &TenantTx, erased: &[MemoryId]) -> Resul
     tx.run(sql, &[&tx.org().as_str(), &column(erased, |id| id.0)]).await
 }
 
-/// The condition for packs that still have their query. Takes the org, the owner, the scope and a time range.
+/// The condition for packs that still have their query. Takes the org, the owner, the scope, a time range and the user.
 macro_rules! asked {
     () => {
         " org_id = $1 and agent_id = $2 and body ->> 'query' <> '' and ($3 = '' or starts_with(body ->> 'scope' || '/', $3 || '/'))
-        and ($4::timestamptz is null or created_at >= $4) and ($5::timestamptz is null or created_at < $5) "
+        and ($4::timestamptz is null or created_at >= $4) and ($5::timestamptz is null or created_at < $5) and user_id = $6 "
     };
 }
 
@@ -55,7 +60,8 @@ async fn count(
     if origin.source_uri.is_some() {
         return Ok(0);
     }
-    let params: Params<'_> = &[&owner.org.as_str(), &owner.agent.0, &scope.as_str(), &origin.since, &origin.until];
+    let params: Params<'_> =
+        &[&owner.org.as_str(), &owner.agent.0, &scope.as_str(), &origin.since, &origin.until, &owner.users.stored()];
     Ok(conn.first(sql, params, |row| row.get::<i64>("count")).await?.unwrap_or(0) as usize)
 }
 

@@ -28,7 +28,7 @@ macro_rules! newest {
             "select memory_id, source_uri, notes -> 'ingest_metadata' ? 'minor' is true as is_minor
             from memories m where org_id = $1 and notes ->> 'source_type' = '",
             $source_type,
-            "' and source_uri like 'session:%' and",
+            "' and source_uri like 'session:%' and user_id in ('', $6) and",
             in_audience!(),
             "and ",
             $condition,
@@ -44,7 +44,18 @@ async fn find(conn: &Conn, sql: &'static str, reader: &Principal, within: &str, 
         Ok(Some(Kept { id: row.id("memory_id")?, session, is_minor: row.get("is_minor")? }))
     };
     let found = conn
-        .all(sql, &[&reader.org.as_str(), &reader.agent.0, &names.as_slice(), &within, &(limit as i64)], read)
+        .all(
+            sql,
+            &[
+                &reader.org.as_str(),
+                &reader.agent.0,
+                &names.as_slice(),
+                &within,
+                &(limit as i64),
+                &reader.users.stored(),
+            ],
+            read,
+        )
         .await?;
     Ok(found.into_iter().flatten().collect())
 }
@@ -78,13 +89,24 @@ pub async fn has_one_holding(
     text: &str,
 ) -> Result<bool> {
     let sql = "select from (
-            select agent_id, content from memories where org_id = $1 and scope = $3 and occurred_at between $4 and $5
+            select agent_id, user_id, content from memories where org_id = $1 and scope = $3 and occurred_at between $4 and $5
                 and notes ->> 'source_type' = 'session'
-            union all select agent_id, content from memories where org_id = $1 and scope = $3 and occurred_at between $4 and $5
+            union all select agent_id, user_id, content from memories where org_id = $1 and scope = $3 and occurred_at between $4 and $5
                 and notes ->> 'source_type' = 'session_outcome') kept
-        where agent_id = $2 and strpos(content, $6) > 0 limit 1";
+        where agent_id = $2 and user_id = $7 and strpos(content, $6) > 0 limit 1";
     // A hook runs a moment after the transcript's line is written.
     let margin = std::time::Duration::from_secs(10);
-    conn.any(sql, &[&author.org.as_str(), &author.agent.0, &scope.as_str(), &(at - margin), &(at + margin), &text])
-        .await
+    conn.any(
+        sql,
+        &[
+            &author.org.as_str(),
+            &author.agent.0,
+            &scope.as_str(),
+            &(at - margin),
+            &(at + margin),
+            &text,
+            &author.users.stored(),
+        ],
+    )
+    .await
 }

@@ -48,8 +48,8 @@ pub(crate) fn session(row: &Row) -> Result<Session> {
 pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
     let sql =
         "insert into sessions (session_id, org_id, agent_id, author_name, title, source, scope, metadata, tool_key,
-            parent_id, fork, head, created_at, updated_at, workflow_id)
-        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14) on conflict do nothing returning 1";
+            parent_id, fork, head, created_at, updated_at, workflow_id, user_id)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14, $15) on conflict do nothing returning 1";
     let Session { id, owner, author_name, title, source, scope, metadata, fork, head, created_at, .. } = session;
     tx.any(
         sql,
@@ -68,6 +68,7 @@ pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDiges
             &Json(head),
             created_at,
             &session.workflow.map(|id| id.0),
+            &owner.users.stored(),
         ],
     )
     .await
@@ -75,9 +76,9 @@ pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDiges
 
 /// Only its owner may see a session, so every lookup by id takes the owner.
 pub async fn get(conn: &Conn, owner: &Principal, id: SessionId) -> Result<Option<Session>> {
-    let sql =
-        "select * from (select * from sessions where session_id = $1 and org_id = $2 offset 0) s where agent_id = $3";
-    conn.first(sql, &[&id.0, &owner.org.as_str(), &owner.agent.0], session).await
+    let sql = "select * from sessions where session_id = $1 and org_id = $2";
+    let session = conn.first(sql, &[&id.0, &owner.org.as_str()], session).await?;
+    Ok(session.filter(|session| session.owner == *owner))
 }
 
 /// Locks the session's row, which serialises its writes across nodes.
@@ -120,15 +121,17 @@ pub async fn save_labels(tx: &TenantTx, session: &Session) -> Result<()> {
 /// Locks the owner's sessions in exactly this scope. For an empty scope, the lineage of `id`, which may be deleted.
 pub async fn lock_project(tx: &TenantTx, owner: &Principal, scope: &Scope, id: SessionId) -> Result<Vec<Session>> {
     if !scope.is_empty() {
-        let sql = "select * from sessions where agent_id = $1 and scope = $2 order by session_id for update";
-        return tx.all(sql, &[&owner.agent.0, &scope.as_str()], session).await;
+        let sql =
+            "select * from sessions where agent_id = $1 and scope = $2 and user_id = $3 order by session_id for update";
+        return tx.all(sql, &[&owner.agent.0, &scope.as_str(), &owner.users.stored()], session).await;
     }
     let sql = "with recursive lineage (id) as (
             select $2::uuid union select next.id from lineage, lateral (
                 select parent_id as id from sessions where session_id = lineage.id and parent_id is not null
                 union all select session_id from sessions where parent_id = lineage.id) next)
-        select * from sessions where session_id = any(array(table lineage)) and agent_id = $1 order by session_id for update";
-    tx.all(sql, &[&owner.agent.0, &id.0], session).await
+        select * from sessions where session_id = any(array(table lineage)) and agent_id = $1 and user_id = $3
+        order by session_id for update";
+    tx.all(sql, &[&owner.agent.0, &id.0, &owner.users.stored()], session).await
 }
 
 /// Increments the owners' erasure counters, which tells their clients that cached sessions are stale.
@@ -156,10 +159,15 @@ pub async fn release_tool_key(tx: &TenantTx, parent: SessionId, key: &KeyDigest)
 pub async fn last_worked_in(conn: &Conn, owner: &Principal, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
     // The ids are chosen first, so that the sort does not carry whole rows.
     let sql = "select * from sessions where org_id = $4 and session_id = any(array(
-            select session_id from sessions where agent_id = $1 and scope = $2 and head ->> 'count' <> '0'
+            select session_id from sessions where agent_id = $1 and scope = $2 and user_id = $5 and head ->> 'count' <> '0'
             order by updated_at desc limit $3))
         order by updated_at desc";
-    conn.all(sql, &[&owner.agent.0, &scope.as_str(), &(limit as i64), &owner.org.as_str()], session).await
+    conn.all(
+        sql,
+        &[&owner.agent.0, &scope.as_str(), &(limit as i64), &owner.org.as_str(), &owner.users.stored()],
+        session,
+    )
+    .await
 }
 
 /// Last updated first.
@@ -170,7 +178,7 @@ pub async fn list(
     filter: Option<SessionFilter>,
     page: &PageRequest,
 ) -> Result<Page<Session>> {
-    let sql = "select * from sessions where agent_id = $1 and ($2 = '' or scope = $2 or starts_with(scope, $2 || '/'))
+    let sql = "select * from sessions where agent_id = $1 and user_id = $7 and ($2 = '' or scope = $2 or starts_with(scope, $2 || '/'))
         and case $6 when 'in_use' then tool_key is null or parent_id is not null or head ->> 'count' <> '0'
             when 'with_workflow' then workflow_id is not null else true end
         and (updated_at, session_id) < ($3, $4) order by updated_at desc, session_id desc limit $5";
@@ -178,7 +186,7 @@ pub async fn list(
     let filter = filter.map_or("", SessionFilter::as_str);
     conn.page(
         sql,
-        &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch(), &filter],
+        &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch(), &filter, &owner.users.stored()],
         page,
         session,
         |session| Cursor::new(session.updated_at, session.id.0),

@@ -53,7 +53,7 @@ pub async fn newest(conn: &Conn, read_context: &ReadContext, limit: i64) -> Resu
         "select * from flags f where org_id = $1 and at > '-infinity' and $4::timestamptz is not null and $7::bool is not null
             and (select true from memories m where m.memory_id = f.memory_id and",
         of_own_org!(),
-        ") order by at desc limit $8"
+        ") order by at desc limit $9"
     );
     find(conn, sql, with_read_context(read_context, [Box::new(limit)]), flag).await
 }

@@ -82,7 +82,7 @@ macro_rules! readable_where {
 /// For each repeat key, the first readable claim that has it.
 pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> Result<Vec<(i64, ClaimRef)>> {
     let sql = concat!(
-        "select distinct on (repeat_key) first.* from (select distinct unnest($8::bigint[]) as key) keys,
+        "select distinct on (repeat_key) first.* from (select distinct unnest($9::bigint[]) as key) keys,
             unnest(array[$2::uuid, '00000000-0000-0000-0000-000000000000']) audience, lateral (",
         readable_where!("repeat_key <> 0 and repeat_key = key and private_to = audience order by claim_id limit 1"),
         ") first order by repeat_key, claim_id"
@@ -95,7 +95,7 @@ pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> 
 
 pub async fn of_claim(conn: &Conn, read_context: &ReadContext, claim: ClaimId) -> Result<Vec<VerdictRow>> {
     let sql =
-        readable_where!("(v.memory_id, v.position) = (select memory_id, position from claims where claim_id = $8)");
+        readable_where!("(v.memory_id, v.position) = (select memory_id, position from claims where claim_id = $9)");
     find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), verdict_row).await
 }
 
@@ -108,8 +108,8 @@ pub async fn list(
     page: &PageRequest,
 ) -> Result<Vec<VerdictRow>> {
     let sql = readable_where!(
-        "judged_at > '-infinity' and (judged_at, claim_id) <= ($8, $9)
-        and ($10::text is null or $10 = any(decisions)) order by judged_at desc, claim_id desc limit $11"
+        "judged_at > '-infinity' and (judged_at, claim_id) <= ($9, $10)
+        and ($11::text is null or $11 = any(decisions)) order by judged_at desc, claim_id desc limit $12"
     );
     let (at, id) = before(page);
     let decision = decision.filter(|it| *it != Decision::Pass).map(Decision::as_str);
@@ -134,9 +134,9 @@ pub async fn marked(
     limit: i64,
 ) -> Result<Vec<VerdictRow>> {
     let sql = readable_where!(
-        "task = $8
-        and (not $9 or (select review_status = 'unreviewed' from claims where claim_id = v.claim_id))
-        order by claim_id desc limit $10"
+        "task = $9
+        and (not $10 or (select review_status = 'unreviewed' from claims where claim_id = v.claim_id))
+        order by claim_id desc limit $11"
     );
     find(
         conn,

@@ -70,6 +70,7 @@ impl Keys {
                     name,
                     scopes,
                     makes_keys: Some(makes_keys),
+                    user_id: crate::client::users().id().cloned(),
                     expires_at: expiry.expires,
                     expires_in_days: expiry.days.map(Into::into),
                 };

@@ -15,11 +15,14 @@ use serde::{
 use serde_json::{Map, Value};
 
 use super::{RecordSink, source::NOT_UTF8};
+use crate::cli::output::note;
 
 const RECORD_BYTES_MAX: usize = 32 << 20;
 /// The fields in which other systems' exports and replies hold their list.
 const WRAPPERS: &[&str] =
     &["results", "result", "memories", "records", "documents", "chunks", "traces", "tools", "items", "data", "rows"];
+
+const ONE_PAGE: &str = "warning: this is one page of a longer list, as its `next` shows; import the other pages too";
 
 fn too_long() -> String {
     format!("this record has more than {RECORD_BYTES_MAX} bytes")
@@ -152,7 +155,13 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
         while let Some(Value::Array(list)) = wrapper_in(&fields).and_then(|name| fields.remove(name)) {
             list.into_iter().try_for_each(|record| self.give(line, record))?;
         }
-        if is_wrapper && !is_record(&fields) { Ok(()) } else { self.give(line, fields.into()) }
+        if !is_wrapper || is_record(&fields) {
+            return self.give(line, fields.into());
+        }
+        if fields.get("next").and_then(Value::as_str).is_some_and(|next| !next.is_empty()) {
+            note(ONE_PAGE);
+        }
+        Ok(())
     }
 }
 

@@ -367,7 +367,7 @@ pub fn read_cases(path: &Path, keys: &[&str]) -> Result<Vec<(u64, Value)>> {
     let mut cases = Vec::new();
     let mut take = |line, record: Result<Value, String>| {
         let Value::Object(fields) = record.map_err(|problem| anyhow::anyhow!("{name}:{line}: {problem}"))? else {
-            bail!("{name}:{line}: a case must be an object")
+            bail!("{name}:{line}: a record must be an object")
         };
         cases.push((line, fields.into_iter().map(|(name, value)| (field_name(&name), value)).collect()));
         Ok(())

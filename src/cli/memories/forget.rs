@@ -132,6 +132,7 @@ impl Forget {
             until,
             include_teammates: Some(self.include_teammates),
             dry_run: Some(self.dry_run),
+            ..ForgetRequest::default()
         };
         let mut deleted = 0;
         let mut pack_questions = 0;

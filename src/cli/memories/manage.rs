@@ -127,6 +127,7 @@ pub fn describe_briefly(memory: Memory) -> Result<()> {
             &memory.agent_name,
             &audience,
             &memory.scope,
+            &if memory.user_id.is_empty() { String::new() } else { format!("user {}", memory.user_id) },
             &state(&memory)
         ])
     )
@@ -138,6 +139,7 @@ fn describe(memory: Memory) -> Result<()> {
     fields(&[
         ("Memory", &memory.memory_id),
         ("Author", &format!("{} of {}", memory.agent_name, memory.org_id)),
+        ("User", &memory.user_id),
         ("Readers", &audience(memory.visibility, &memory.access_list, memory.price)),
         ("Description", &memory.description),
         ("Scope", &memory.scope),

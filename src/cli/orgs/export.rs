@@ -26,8 +26,8 @@ use crate::{
         files,
     },
     wire::{
-        ADMIN_RESTORE_ORG, EXPORT_ORG, FORGET_MEMORIES, Flag, ForgetRequest, Imported, LIST_SESSIONS, RestoreParams,
-        SessionParams,
+        ADMIN_RESTORE_ORG, EXPORT_ORG, Endpoint, FORGET_MEMORIES, Flag, ForgetRequest, Imported, LIST_SESSIONS, Raw,
+        RestoreParams, SessionParams,
     },
 };
 
@@ -50,6 +50,10 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, out: Output) -> Result<()> {
+        self.download(EXPORT_ORG, out)
+    }
+
+    pub fn download(self, endpoint: Endpoint<(), (), (), Raw>, out: Output) -> Result<()> {
         let client = connect()?;
         let progress = progress()?;
         let path = self.file.or(self.output).filter(|path| path.as_os_str() != "-");
@@ -58,7 +62,7 @@ impl Export {
             Some(draft) => Box::new(progress.wrap_write(draft)),
             None => Box::new(stdout().lock()),
         };
-        let response = client.call(EXPORT_ORG).timeout(TRANSFER_TIMEOUT).response()?;
+        let response = client.call(endpoint).timeout(TRANSFER_TIMEOUT).response()?;
         let mut export = BufReader::with_capacity(1 << 16, response);
         let broke_off = |_| anyhow!("the export broke off, and is incomplete");
         let mut first = String::new();
@@ -81,7 +85,8 @@ impl Export {
         let Some((draft, path)) = draft.zip(path) else { return Ok(()) };
         files::persist(draft, &path)?;
         let reply = json!({ "org_id": header.org_id, "partial": header.partial, "file": path.to_string_lossy() });
-        out.report(&reply, || say!("Exported {} to {}.", line(header.org_id.as_str()), path.display()))
+        let whose = crate::client::users().id().map_or(header.org_id.as_str(), |user| user.as_str());
+        out.report(&reply, || say!("Exported {} to {}.", line(whose), path.display()))
     }
 }
 

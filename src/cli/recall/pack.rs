@@ -23,6 +23,9 @@ pub struct Pack {
     /// The most claims to take
     #[arg(short = 'n', long, default_value_t = 50)]
     limit: u32,
+    /// With --user, leave out the user's profile
+    #[arg(long)]
+    no_profile: bool,
     #[command(flatten)]
     filters: FilterArgs,
 }
@@ -34,6 +37,7 @@ impl Pack {
             query: self.query,
             token_budget: Some(self.token_budget.into()),
             limit: Some(self.limit.into()),
+            include_profile: Some(!self.no_profile),
             filters: self.filters.filters(&client)?,
             ..Default::default()
         };

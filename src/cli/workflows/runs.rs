@@ -195,6 +195,7 @@ impl Verb {
                 let id = remote::find(&connect()?, &workflow)?;
                 let bindings = bindings_in(bindings.as_deref())?;
                 let request = StartRequest {
+                    user_id: None,
                     workflow_id: id.into(),
                     graph,
                     entry,

@@ -33,7 +33,7 @@ const VERSION: &str = "1.0";
 const GET_CARD: Endpoint<(), (), (), Value> =
     Endpoint::get("/.well-known/agent-card.json").auth(Anonymous).admission(Unmetered);
 /// The reply is JSON-RPC, as one value or as server-sent events.
-const CALL: Endpoint<(), (), Value, Raw> = Endpoint::post("/a2a").admission(Read);
+const CALL: Endpoint<(), (), Value, Raw> = Endpoint::post("/a2a").admission(Read).for_users();
 
 pub fn add_routes(routes: &mut Routes) {
     let mut api = routes.group("a2a");

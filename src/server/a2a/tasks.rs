@@ -17,7 +17,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{RpcError, unsupported};
-use crate::wire::{self, from_value};
+use crate::{
+    server::named_users::caller_for,
+    wire::{self, from_value},
+};
 
 pub const COMPLETED: &str = "TASK_STATE_COMPLETED";
 pub const REJECTED: &str = "TASK_STATE_REJECTED";
@@ -41,7 +44,7 @@ struct Part {
 
 impl Message {
     /// The skill, and the fields of its REST route. The text stands for the content or the query.
-    fn request(&self) -> Result<(String, Value), RpcError> {
+    fn request(&self) -> Result<(String, Map<String, Value>), RpcError> {
         if self.parts.iter().any(|part| part.text.is_none() && part.data.is_none()) {
             return Err(RpcError(
                 -32005,
@@ -56,7 +59,7 @@ impl Message {
         if !texts.is_empty() {
             fields.entry(if skill == "store" { "content" } else { "query" }).or_insert(texts.join("\n").into());
         }
-        Ok((skill, fields.into()))
+        Ok((skill, fields))
     }
 }
 
@@ -105,10 +108,11 @@ impl Tasks<'_> {
             None => clock::new_id::<uuid::Uuid>().to_string(),
         };
         let (skill, fields) = message.request()?;
-        let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
+        let caller = &caller_for(self.caller, &fields)?;
+        let (result, output) = Tasks { caller, ..*self }.perform(&message.message_id, &skill, fields.into()).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
         let task =
-            protocol_tasks::save(self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
+            protocol_tasks::save(self.service, caller, None, TaskBody::Task { context, is_done, result }).await?;
         Ok(task_json(&task, Some(output)).unwrap_or_default())
     }
 

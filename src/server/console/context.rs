@@ -236,6 +236,7 @@ impl PageContext {
         Some(match self.query.given("done").filter(|_| self.error.is_none() && self.secret.is_none())? {
             "store" => "Stored.",
             "delete" => "Deleted.",
+            "erase" => "Erased.",
             "attest" | "challenge" | "settle" => "Your review is recorded.",
             "replay" => "It will be tried again.",
             _ => "Saved.",

@@ -15,6 +15,7 @@ mod payments;
 mod recall;
 mod sessions;
 mod trust;
+mod users;
 mod workflows;
 
 use actix_web::web;
@@ -28,6 +29,7 @@ type Federation = web::Data<cg_federation::Federation>;
 pub fn add_routes(routes: &mut Routes) {
     memories::add_routes(routes);
     recall::add_routes(routes);
+    users::add_routes(routes);
     sessions::add_routes(routes);
     workflows::add_routes(routes);
     evolution::add_routes(routes);

@@ -1,5 +1,6 @@
 //! API keys.
 
+use cg_domain::core::user::UserId;
 use cg_domain::{
     Result,
     core::{ids::KeyId, time::Timestamp},
@@ -20,6 +21,9 @@ pub struct KeyRequest {
     pub scopes: Option<Vec<KeyScope>>,
     /// Whether the new key may itself make, rotate and revoke the agent's keys.
     pub makes_keys: Option<bool>,
+    /// The only end user that the new key can act for. Such a key may only read and write.
+    #[schema(value_type = Option<String>)]
+    pub user_id: Option<UserId>,
     /// The default is when the key in use expires.
     pub expires_at: Option<String>,
     pub expires_in_days: Option<i64>,
@@ -32,6 +36,7 @@ impl KeyRequest {
             name: self.name,
             scopes: self.scopes,
             makes_keys: self.makes_keys.unwrap_or(false),
+            user: self.user_id,
             expires_at,
         })
     }
@@ -66,6 +71,10 @@ pub struct Key {
     pub name: String,
     pub scopes: Vec<KeyScope>,
     pub makes_keys: bool,
+    /// The only end user that it can act for, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
     pub expires_at: Option<Time>,
     /// Other nodes report it within five seconds.
     pub last_used_at: Option<Time>,
@@ -73,10 +82,12 @@ pub struct Key {
 }
 
 impl From<keys::Key> for Key {
-    fn from(keys::Key { id, name, scopes, makes_keys, expires_at, last_used_at, created_at, .. }: keys::Key) -> Self {
+    fn from(key: keys::Key) -> Self {
+        let keys::Key { id, name, scopes, makes_keys, user, expires_at, last_used_at, created_at, .. } = key;
+        let user_id = user.map(String::from).unwrap_or_default();
         let expires_at = expires_at.map(Time);
         let last_used_at = last_used_at.map(Time);
-        Self { key_id: id, name, scopes, makes_keys, expires_at, last_used_at, created_at: Time(created_at) }
+        Self { key_id: id, name, scopes, makes_keys, user_id, expires_at, last_used_at, created_at: Time(created_at) }
     }
 }
 

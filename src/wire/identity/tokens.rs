@@ -1,5 +1,6 @@
 //! Tokens, passwords and console sign-in. A type that holds a password has no `Debug`.
 
+use cg_domain::core::user::UserId;
 use cg_domain::{
     Code, Result,
     core::ids::{AgentId, OrgId},
@@ -24,6 +25,9 @@ pub struct TokenRequest {
     pub password: Option<String>,
     /// The default is all that the key or the person has.
     pub scopes: Option<Vec<KeyScope>>,
+    /// The only end user that the token can act for. Such a token may only read and write.
+    #[schema(value_type = Option<String>)]
+    pub user_id: Option<UserId>,
     /// In seconds, up to 3,600. The default is 900.
     pub expires_in: Option<i64>,
 }
@@ -41,7 +45,7 @@ impl TokenRequest {
     }
 
     pub fn params(&self) -> NewTokenParams {
-        NewTokenParams { scopes: self.scopes.clone(), seconds: self.expires_in }
+        NewTokenParams { scopes: self.scopes.clone(), user: self.user_id.clone(), seconds: self.expires_in }
     }
 }
 
@@ -57,10 +61,14 @@ pub struct Token {
     pub scopes: Vec<KeyScope>,
     pub agent_id: AgentId,
     pub org_id: OrgId,
+    /// The only end user that it can act for, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
 }
 
 impl From<identity::Token> for Token {
-    fn from(identity::Token { jwt, agent, scopes, expires_at }: identity::Token) -> Self {
+    fn from(identity::Token { jwt, agent, scopes, user, expires_at }: identity::Token) -> Self {
         Self {
             access_token: jwt,
             token_type: "Bearer".into(),
@@ -69,6 +77,7 @@ impl From<identity::Token> for Token {
             scopes,
             agent_id: agent.id,
             org_id: agent.org,
+            user_id: user.map(String::from).unwrap_or_default(),
         }
     }
 }

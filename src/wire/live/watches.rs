@@ -108,6 +108,10 @@ pub struct NotificationParams {
 pub struct Watch {
     pub query_id: WatchId,
     pub agent_id: AgentId,
+    /// The end user that it belongs to, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
     pub name: String,
     pub query: String,
     #[schema(value_type = BTreeMap<String, Value>)]
@@ -137,6 +141,7 @@ impl From<watch::Watch> for Watch {
         Self {
             query_id: watch.id,
             agent_id: watch.owner.agent,
+            user_id: watch.owner.users.stored().into(),
             name: watch.name,
             query: watch.query,
             filters: watch.filters,

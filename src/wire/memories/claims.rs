@@ -35,6 +35,10 @@ pub struct Claim {
     pub memory_id: MemoryId,
     pub source_agent_id: AgentId,
     pub source_org_id: OrgId,
+    /// The end user that it belongs to, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
     /// The address of the instance that it came from. Empty for this one.
     pub origin: String,
     /// Empty when locked.
@@ -93,6 +97,7 @@ impl Claim {
         Self {
             claim_id: claim.id,
             memory_id: memory.id,
+            user_id: access_attrs.owner.users.stored().into(),
             statement: claim.statement.clone(),
             context: claim.context.clone(),
             locked: memory.is_locked(),

@@ -1,5 +1,6 @@
 //! Storing, listing, changing and forgetting memories.
 
+use cg_domain::core::user::UserId;
 use std::collections::BTreeMap;
 
 use cg_domain::{
@@ -39,6 +40,10 @@ pub struct StoreRequest {
     /// If given, the id of the key's own agent.
     #[schemars(skip)]
     pub agent_id: Option<String>,
+    /// The end user that it belongs to. Only a request that names them reads it.
+    #[schemars(skip)]
+    #[schema(value_type = Option<String>)]
+    pub user_id: Option<UserId>,
     /// This, `access_list` and `price` default to the agent's defaults.
     #[schemars(with = "Option<OneOf<Visibility>>")]
     #[schemars(description = "Who may read it. Use org for teammates. The default is the agent's, usually private.")]
@@ -63,6 +68,8 @@ pub struct StoreRequest {
     #[schemars(description = "The terms under which others may use it.")]
     pub license: Option<String>,
     #[schemars(description = "Labels.")]
+    #[serde(default, deserialize_with = "crate::wire::metadata")]
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
     pub metadata: Option<BTreeMap<String, String>>,
     #[schemars(description = "What supports it.")]
     pub evidence: Option<Vec<String>>,
@@ -124,6 +131,8 @@ impl From<StoreRequest> for Submission {
             },
             description: request.description.unwrap_or_default(),
             scope: request.scope.unwrap_or_default(),
+            user: request.user_id,
+            expires_at: None,
             source_uri: request.source_uri.unwrap_or_default(),
             occurred_at: request.occurred_at,
             expires_in_days: request.expires_in_days,
@@ -190,6 +199,9 @@ pub struct CurationRequest {
 // A misspelt filter or `dry_run` must not be ignored here.
 #[serde(deny_unknown_fields)]
 pub struct ForgetRequest {
+    /// Deletes only this user's memories. With none, it deletes no user's.
+    #[schema(value_type = Option<String>)]
+    pub user_id: Option<UserId>,
     /// This scope and those under it.
     pub scope: Option<String>,
     /// This source, or everything under this folder.
@@ -231,6 +243,9 @@ pub struct MemoryParams {
     /// Also the hidden, archived and expired memories that the caller may curate.
     #[param(value_type = Option<bool>)]
     pub include_inactive: Option<Flag>,
+    /// Leave out what is no user's.
+    #[param(value_type = Option<bool>)]
+    pub only_users: Option<Flag>,
     /// This source, or everything under this folder.
     pub source_uri: Option<String>,
     /// Occurred at or after.
@@ -244,6 +259,7 @@ impl MemoryParams {
         Ok(MemoriesQuery {
             read_options,
             include_inactive: self.include_inactive == Some(Flag(true)),
+            only_users: self.only_users == Some(Flag(true)),
             origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
             page,
         })
@@ -256,6 +272,10 @@ pub struct Memory {
     pub agent_id: AgentId,
     pub agent_name: String,
     pub org_id: OrgId,
+    /// The end user that it belongs to, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
     /// The address of the instance that it came from. Empty for this one.
     pub origin: String,
     /// Empty when locked.
@@ -311,6 +331,7 @@ impl From<&VisibleMemory> for Memory {
             agent_id: access_attrs.owner.agent,
             agent_name: memory.author_name.clone(),
             origin: access_attrs.owner.org.origin().into(),
+            user_id: access_attrs.owner.users.stored().into(),
             org_id: access_attrs.owner.org,
             content: memory.content.clone(),
             description: memory.description.clone(),

@@ -11,15 +11,17 @@ pub use self::{explain::*, packs::*, relate::*, search::*};
 use super::{Admission::Read, Authentication::AdminKey, Endpoint};
 
 /// Answers 402 with a `PaymentDue` when only priced memories match.
-pub const RECALL: Endpoint<(), (), RecallRequest, RecallReply> = Endpoint::post("/v1/memory/recall").admission(Read);
+pub const RECALL: Endpoint<(), (), RecallRequest, RecallReply> =
+    Endpoint::post("/v1/memory/recall").admission(Read).across_users();
 pub const EXPLAIN_RECALL: Endpoint<(), (), RecallRequest, Explanation> =
-    Endpoint::post("/v1/memory/recall/explain").admission(Read);
+    Endpoint::post("/v1/memory/recall/explain").admission(Read).across_users();
 pub const RELATE: Endpoint<(), (), RelateRequest, Vec<EntityPath>> =
-    Endpoint::post("/v1/memory/relate").admission(Read);
+    Endpoint::post("/v1/memory/relate").admission(Read).across_users();
 
 pub const COMPILE_CONTEXT: Endpoint<(), (), CompileRequest, Pack> =
-    Endpoint::post("/v1/context/compile").admission(Read);
-pub const GET_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> = Endpoint::get("/v1/context/{id}");
-pub const EXPLAIN_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> = Endpoint::get("/v1/context/{id}/explain");
+    Endpoint::post("/v1/context/compile").admission(Read).across_users();
+pub const GET_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> = Endpoint::get("/v1/context/{id}").across_users();
+pub const EXPLAIN_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> =
+    Endpoint::get("/v1/context/{id}/explain").across_users();
 
 pub const REINDEX: Endpoint<(), (), (), ()> = Endpoint::post("/v1/admin/reindex").auth(AdminKey);

@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{FilterFields, Filters, Time, id_or_empty, rounded};
+use crate::wire::{FilterFields, Filters, StandingFact, Time, id_or_empty, rounded};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct CompileRequest {
@@ -38,6 +38,9 @@ pub struct CompileRequest {
     pub limit: Option<i64>,
     #[schemars(description = "Say why each claim was taken or left out.")]
     pub include_explanations: Option<bool>,
+    /// With a user, lead with their profile, in up to a quarter of the budget. The default is true.
+    #[schemars(skip)]
+    pub include_profile: Option<bool>,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
     #[schemars(with = "FilterFields")]
@@ -48,7 +51,12 @@ impl CompileRequest {
     pub fn parse(self, caller: &Caller) -> Result<PackQuery> {
         caller.must_be(self.agent_id.as_deref())?;
         let recall = self.filters.query(self.query, limits::count("limit", self.limit, 50, PACK_CLAIMS_MAX)?)?;
-        Ok(PackQuery { recall, token_budget: self.token_budget, explain: self.include_explanations.unwrap_or(false) })
+        Ok(PackQuery {
+            recall,
+            token_budget: self.token_budget,
+            explain: self.include_explanations.unwrap_or(false),
+            with_profile: self.include_profile.unwrap_or(true),
+        })
     }
 }
 
@@ -61,6 +69,10 @@ pub struct Pack {
     /// Ready for a prompt: each passage quoted, with its date, author and source. Empty when nothing bears on the question.
     pub text: String,
     pub summary: String,
+    /// The user's standing facts that lead `text`.
+    #[serde(default)]
+    #[schema(required)]
+    pub profile: Vec<StandingFact>,
     pub included_claims: Vec<PackClaim>,
     /// Claims that authors disagree on. They are here instead of in `included_claims`.
     pub conflicting_claims: Vec<PackClaim>,
@@ -139,7 +151,7 @@ pub struct PackExplanation {
 
 impl Pack {
     pub fn new(pack: pack::Pack, owner: AgentId, stale_after_days: u16) -> Self {
-        let pack::Pack { saved, included, excluded, summary, text, tokens_used, source_tokens } = pack;
+        let pack::Pack { saved, profile, included, excluded, summary, text, tokens_used, source_tokens } = pack;
         let claims =
             |entries: &[Entry]| entries.iter().map(|it| PackClaim::new(it, stale_after_days)).collect::<Vec<_>>();
         let reasons =
@@ -158,6 +170,7 @@ impl Pack {
             query: saved.query,
             text,
             summary,
+            profile: profile.facts.iter().map(Into::into).collect(),
             stale_claim_count,
             included_claims,
             conflicting_claims,

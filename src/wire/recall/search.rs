@@ -98,6 +98,8 @@ pub struct FilterFields {
     pub source_uri: Option<String>,
     /// Entries that a memory's metadata must all have.
     #[schemars(description = "Only memories with all of this metadata.")]
+    #[serde(default, deserialize_with = "crate::wire::metadata")]
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
     pub metadata: Option<BTreeMap<String, String>>,
     /// Tags that a memory must all have.
     #[schemars(description = "Only memories with all of these tags.")]
@@ -128,6 +130,9 @@ impl From<FilterFields> for Filters {
 
 impl Filters {
     pub fn query(self, text: String, limit: usize) -> Result<RecallQuery> {
+        if self.0.contains_key("filters") {
+            return Err(crate::wire::no_filters());
+        }
         let given: FilterFields = from_value(self.0.into())?;
         let origin = OriginFilter::parse(given.source_uri, given.since.as_deref(), given.until.as_deref())?;
         Ok(RecallQuery {

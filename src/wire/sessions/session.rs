@@ -36,6 +36,8 @@ pub struct SessionRequest {
     #[schemars(skip)]
     pub scope: Option<String>,
     #[schemars(description = "Labels.")]
+    #[serde(default, deserialize_with = "crate::wire::metadata")]
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
     pub metadata: Option<BTreeMap<String, String>>,
     /// If given, the id of the key's own agent.
     #[schemars(skip)]
@@ -158,6 +160,10 @@ impl From<sessions::Captured> for Captured {
 pub struct Session {
     pub session_id: SessionId,
     pub agent_id: AgentId,
+    /// The end user that it belongs to, or empty.
+    #[serde(default)]
+    #[schema(required)]
+    pub user_id: String,
     pub title: String,
     pub source: String,
     pub scope: String,
@@ -183,6 +189,7 @@ impl From<cg_domain::sessions::Session> for Session {
         Self {
             session_id: session.id,
             agent_id: session.owner.agent,
+            user_id: session.owner.users.stored().into(),
             scope: session.scope.as_str().into(),
             status: if session.ended_at.is_some() { "ended" } else { "active" }.into(),
             ended_at: session.ended_at.map(Time),

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     Agent, App, Reply, http,
-    populated_org::{MARKER, PopulatedOrg, populate_org},
+    populated_org::{MARKER, PopulatedOrg, USER, USERS_MARKER, populate_org, populate_user},
     send,
 };
 
@@ -193,6 +193,12 @@ const ROUTES: &str = "
     GET    /v1/ucp/fulfillment/{id}            memory       401 404 404 404
     GET    /v1/ucp/orders/{id}                 memory       401 404 404 404
     GET    /v1/usage                           -            401 200 403 200
+    POST   /v1/memory/messages                 -            401 403 200 200
+    GET    /v1/users                           -            401 403 403 200
+    GET    /v1/users/profile                   -            401 200 403 200
+    GET    /v1/users/export                    -            401 403 403 200
+    POST   /v1/users/erase                     -            401 403 403 200
+    POST   /v1/users/assign                    -            401 403 403 200
     GET    /v1/watch                           -            401 200 403 200
     POST   /v1/watch                           -            401 403 403 200
     POST   /v1/watch/{id}/deactivate           watch        401 403 403 404
@@ -238,6 +244,9 @@ fn body(path: &str, acme: &PopulatedOrg) -> Value {
                 "from": id, "relation": "related_to", "to": acme.id("skill"), "status": "deprecated", "success": false,
             })
         }
+        "/v1/memory/messages" => json!({ "messages": [{ "role": "user", "content": "Walked." }] }),
+        "/v1/users/erase" => json!({ "user_id": USER }),
+        "/v1/users/assign" => json!({ "from_metadata": true }),
         "/v1/workflows" => json!({ "files": {} }),
         "/v1/sessions/{id}/workflow" => json!({ "workflow_id": acme.id("workflow"), "replace": true }),
         _ if path.contains("workflow") => {
@@ -263,6 +272,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &PopulatedOrg) -
     let path = match route.path {
         "/v1/sessions/{id}/proof" => path + "?sequence=1",
         "/v1/sessions/brief" => path + "?scope=shop",
+        "/v1/users/profile" | "/v1/users/export" => format!("{path}?user_id={USER}"),
         _ => path,
     };
     let request =
@@ -340,4 +350,43 @@ fn every_route_gives_each_kind_of_caller_its_listed_status() {
     assert_eq!(stored(), before, "none of them may change what the org has stored");
     walk("a write-only key", Some(&writer), 2);
     assert_eq!(wrong, [""; 0]);
+}
+
+/// Walks every route with the ids of one user's records, and lists what shows or changes any of them.
+fn reaching_the_user(app: &App, acme: &PopulatedOrg, caller: &Agent) -> Vec<String> {
+    let held = || {
+        let export = acme.owner.get(&format!("/v1/users/export?user_id={USER}")).text;
+        export.lines().skip(1).collect::<String>()
+    };
+    let before = held();
+    assert!(before.contains(USERS_MARKER));
+    let mut wrong = Vec::new();
+    for route in routes() {
+        let reply = call(app, Some(caller), &route, acme);
+        let names_the_users =
+            !["-", "agent", "org", "workflow", "person", "key", "subscription"].contains(&route.names);
+        let is_named = route.path.starts_with("/v1/users/") && caller.key.starts_with("cgk_");
+        let shows = reply.text.contains(USERS_MARKER) && !is_named;
+        if shows || reply.status >= 500 || (names_the_users && reply.status < 400) {
+            wrong.push(format!("{} {}: {}", route.method, route.path, reply.problem()));
+        }
+    }
+    wrong.extend((held() != before).then(|| "the user's records have changed".into()));
+    wrong
+}
+
+#[test]
+fn no_route_lets_one_users_token_reach_another_user() {
+    let app = App::hosted();
+    let acme = populate_user(populate_org(&app));
+    let token = acme.alice.token(json!({ "user_id": USER.to_lowercase() }));
+    assert_eq!(reaching_the_user(&app, &acme, &token), [""; 0]);
+}
+
+#[test]
+fn no_route_reaches_a_user_whom_the_request_does_not_name() {
+    let app = App::hosted();
+    let acme = populate_user(populate_org(&app));
+    let key = acme.alice.with_key(json!({ "scopes": ["read", "write", "review"] }));
+    assert_eq!(reaching_the_user(&app, &acme, &key), [""; 0]);
 }

@@ -2,7 +2,7 @@
 
 mod administration;
 mod browser;
-mod fixtures;
+pub mod fixtures;
 mod forms;
 mod privacy;
 mod sessions;

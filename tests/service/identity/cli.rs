@@ -42,7 +42,8 @@ fn a_person_manages_their_sign_in_from_the_command_line() {
     home.cg(&["keys", "rotate", &first, "--overlap-hours", "0"]);
     assert!(home.cg(&["people", "invite", "member@example.com"]).contains("cg auth join cgi_"));
     assert!(home.cg(&["people", "list"]).starts_with("owner  owner@example.com · owner · active"));
-    let token = Agent { url: app.url.clone(), id: String::new(), key: home.cg(&["auth", "token"]).trim().into() };
+    let token =
+        Agent { user: None, url: app.url.clone(), id: String::new(), key: home.cg(&["auth", "token"]).trim().into() };
     assert_eq!(token.status(), 200);
     let again = ["auth", "login", "--url", &app.url, "--org", "Acme & Co/EU", "--email", "owner@example.com"];
     assert_eq!(typed(&again, PASSWORD).code, 0);

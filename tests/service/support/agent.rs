@@ -51,6 +51,8 @@ pub struct Agent {
     pub url: String,
     pub id: String,
     pub key: String,
+    /// The end user that its requests name.
+    pub user: Option<String>,
 }
 
 pub fn id_of(stored: &Value) -> String {
@@ -60,7 +62,7 @@ pub fn id_of(stored: &Value) -> String {
 impl Agent {
     pub fn new(url: &str, registered: &Value) -> Self {
         let field = |name: &str| registered[name].as_str().unwrap().to_owned();
-        Self { url: url.to_owned(), id: field("agent_id"), key: field("api_key") }
+        Self { url: url.to_owned(), id: field("agent_id"), key: field("api_key"), user: None }
     }
 
     pub fn with_token(url: &str, token: &Value) -> Self {
@@ -78,6 +80,11 @@ impl Agent {
     pub fn with_key(&self, mut params: Value) -> Self {
         params["name"] = params.get("name").cloned().unwrap_or("another".into());
         Self { key: self.post("/v1/keys", params).ok()["api_key"].as_str().unwrap().into(), ..self.clone() }
+    }
+
+    /// The same agent, naming this end user in every request.
+    pub fn for_user(&self, user: &str) -> Self {
+        Self { user: Some(user.into()), ..self.clone() }
     }
 
     pub fn key_path(&self) -> String {
@@ -104,7 +111,12 @@ impl Agent {
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = http().request(method, format!("{}{path}", self.url));
-        if self.key.contains('.') { request.bearer_auth(&self.key) } else { request.header("X-Agent-Key", &self.key) }
+        let request = if self.key.contains('.') {
+            request.bearer_auth(&self.key)
+        } else {
+            request.header("X-Agent-Key", &self.key)
+        };
+        self.user.iter().fold(request, |request, user| request.header("X-User-Id", user))
     }
 
     pub fn get(&self, path: &str) -> Reply {

@@ -8,6 +8,11 @@ use super::{Agent, App, each, eventually, id_of};
 /// A word in every text of the org `acme` that other orgs may not read, and in no other text.
 pub const MARKER: &str = "quillwort";
 
+/// The end user of `populate_user`.
+pub const USER: &str = "Xk9Tq@example.com";
+/// A word in every text of that user's, and in no other text.
+pub const USERS_MARKER: &str = "moonwort";
+
 pub struct PopulatedOrg {
     /// A person, signed in.
     pub owner: Agent,
@@ -110,4 +115,47 @@ pub fn populate_org(app: &App) -> PopulatedOrg {
         "workflow": workflow, "skill": skill, "link": link["link_id"], "org": "acme",
     });
     PopulatedOrg { owner, alice, bob, ids }
+}
+
+/// Adds an end user with a record of each kind, whose ids take the place of the org's own.
+pub fn populate_user(mut org: PopulatedOrg) -> PopulatedOrg {
+    let alice = org.alice.for_user(USER);
+    let watch = alice.post("/v1/watch", json!({ "query": USERS_MARKER })).ok();
+    let store = |content: String| {
+        let body = json!({ "content": content, "visibility": "org", "scope": "shop", "source_uri": USERS_MARKER });
+        alice.post("/v1/memory/store", body).ok()
+    };
+    let stored = store(format!("My {USERS_MARKER} port is 8080. Norland Freight pays Varga Labs in {USERS_MARKER}."));
+    let successor = store(format!("I am allergic to {USERS_MARKER}."));
+    org.bob.for_user(USER).store(&format!("Bob's note on {USERS_MARKER}."));
+    let said = json!({ "messages": [{ "role": "user", "content": format!("I grow {USERS_MARKER}.") }] });
+    let deleted = alice.post("/v1/memory/messages", said).ok()["memory_ids"][0].clone();
+    alice.delete(&format!("/v1/memories/{}", deleted.as_str().unwrap())).ok();
+    let job = alice.post("/v1/memory/store-async", json!({ "content": format!("Queued {USERS_MARKER}.") })).ok();
+    eventually("the job ends", || (alice.get("/v1/jobs").ok()[0]["status"] == "succeeded").then_some(()));
+    let tool = json!({ "name": "water", "description": USERS_MARKER, "inputSchema": {} });
+    alice.post("/v1/import", json!({ "records": [tool], "visibility": "org" })).ok();
+    let skills = alice.get("/v1/skills").ok();
+    let skill = skills.as_array().unwrap().iter().find(|it| it["name"] == "water").unwrap()["skill_id"].clone();
+    let claim = &stored["claims"][0]["claim_id"];
+    let link = alice.post("/v1/links", json!({ "from": skill, "relation": "supported_by", "to": claim })).ok();
+    alice.post("/v1/feedback", json!({ "item_id": skill, "score": 0.5, "reason": USERS_MARKER })).ok();
+    let session =
+        alice.post("/v1/sessions", json!({ "title": USERS_MARKER, "scope": "shop" })).ok()["session_id"].clone();
+    let path = format!("/v1/sessions/{}", session.as_str().unwrap());
+    alice.post(&format!("{path}/events"), json!({ "event_type": "decision", "content": USERS_MARKER })).ok();
+    let run = json!({ "workflow_id": org.id("workflow"), "facts": { "topic": USERS_MARKER } });
+    alice.post(&format!("{path}/workflow"), run).ok();
+    alice.post(&format!("{path}/checkpoint"), json!({})).ok();
+    alice.post(&format!("{path}/fork"), json!({})).ok();
+    alice.with_key(json!({ "user_id": USER }));
+    let notifications = format!("/v1/notifications/{}", alice.id);
+    eventually("the watch has seen all", || alice.get(&notifications).text.contains("Queued").then_some(()));
+    let ids = json!({
+        "memory": id_of(&stored), "claim": claim, "successor": successor["claims"][0]["claim_id"], "job": job["job_id"],
+        "session": session, "watch": watch["query_id"], "pack": alice.pack(USERS_MARKER, 500)["pack_id"], "skill": skill,
+        "link": link["link_id"],
+    });
+    org.ids.as_object_mut().unwrap().extend(ids.as_object().unwrap().clone());
+    org
 }

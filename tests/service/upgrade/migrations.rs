@@ -49,7 +49,7 @@ fn a_database_from_before_key_scopes_is_upgraded() {
     let key = "insert into api_keys (digest, org_id, agent_id, created_at, powers)
         select sha256('cgk_old'), org_id, agent_id, now(), '{publish}' from agents";
     let app = upgraded(&host, 4, key);
-    let alice = Agent { url: app.url.clone(), id: String::new(), key: "cgk_old".into() };
+    let alice = Agent { user: None, url: app.url.clone(), id: String::new(), key: "cgk_old".into() };
     assert_eq!(alice.get("/v1/keys").ok()[0]["scopes"], json!(["read", "write", "publish", "review"]));
     assert_eq!(alice.get("/v1/org").ok()["holdings"]["agents"], 1);
 }

@@ -13,7 +13,7 @@ use crate::{
 
 const RIVALS_MAX: usize = 4;
 /// A bare date is stored as midnight in UTC, which is still to come for the time zones that are this far ahead.
-const ZONES_AHEAD: TimeDelta = TimeDelta::hours(14);
+pub const ZONES_AHEAD: TimeDelta = TimeDelta::hours(14);
 /// A claim is compared with only this many of the oldest and of the newest claims of its fact, to keep the work linear.
 const COMPARED_PER_END: usize = 128;
 

@@ -52,7 +52,7 @@ impl Fact {
         let person = if self.is_personal { access_attrs.owner.agent.to_string() } else { String::new() };
         let mut parts = vec![access_attrs.owner.org.as_str(), access_attrs.scope.as_str(), &person];
         parts.extend(self.frame.iter().map(String::as_str));
-        xxh3_64(parts.join("\n").as_bytes()).cast_signed()
+        xxh3_64(access_attrs.owner.users.qualify(parts.join("\n")).as_bytes()).cast_signed()
     }
 
     pub fn clashes_with(&self, other: &Self) -> bool {

@@ -42,7 +42,7 @@ impl Setting {
         let is_generic = !has_subject && terms::words(&claim.statement).len() <= GENERIC_WORDS_MAX;
         let before = claim.position().checked_sub(1).and_then(|at| memory.claims.get(at)).filter(|_| is_generic);
         Self {
-            user: memory.user().map(Into::into),
+            user: memory.subject_user().map(Into::into),
             document: Document::of(memory),
             row: row(memory),
             speaker: is_personal.then(|| speaker(claim)).flatten(),

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Entry, Labels, SavedPack, text::render};
+use super::{Entry, Labels, text::render};
 use crate::{
     core::ids::MemoryId,
     recall::{
@@ -38,14 +38,14 @@ impl Contents {
 
     /// Renders a saved pack again. A claim may have gained a status marker, and so its own line, so the last entries
     /// are dropped if the budget requires.
-    pub fn from_saved(included: Vec<Entry>, excerpts: Vec<Excerpt>, saved: &SavedPack) -> Self {
+    pub fn from_saved(included: Vec<Entry>, excerpts: Vec<Excerpt>, labels: Labels, budget: usize) -> Self {
         let excerpts: Vec<_> = excerpts.into_iter().map(Excerpt::without_challenged).collect();
-        longest_within(included.len(), saved.token_budget, |count| {
+        longest_within(included.len(), budget, |count| {
             let entries = included.get(..count).unwrap_or_default();
             let memories: HashSet<_> = entries.iter().map(|entry| entry.saved.memory).collect();
             let is_needed =
                 |it: &&Excerpt| [Some(it.memory.id), it.reply].iter().flatten().any(|id| memories.contains(id));
-            Self::new(entries.into(), excerpts.iter().filter(is_needed).cloned().collect(), saved.labels)
+            Self::new(entries.into(), excerpts.iter().filter(is_needed).cloned().collect(), labels)
         })
     }
 

@@ -23,6 +23,7 @@ use crate::{
     },
     memories::claim::VisibleClaim,
     text::tokens,
+    users::profile::ProfileText,
 };
 
 const SUMMARY_CLAIMS_MAX: usize = 3;
@@ -36,6 +37,9 @@ pub struct SavedPack {
     #[serde(default, skip_serializing_if = "Scope::is_empty")]
     pub scope: Scope,
     pub token_budget: usize,
+    /// The claims whose standing facts lead it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub profile: Vec<(MemoryId, ClaimId)>,
     pub included: Vec<SavedEntry>,
     #[serde(default)]
     pub excerpts: Vec<SavedExcerpt>,
@@ -114,6 +118,7 @@ impl Entry {
 #[derive(Debug, Clone)]
 pub struct Pack {
     pub saved: SavedPack,
+    pub profile: ProfileText,
     pub included: Vec<Entry>,
     pub excluded: Vec<Entry>,
     pub summary: String,
@@ -126,10 +131,10 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn new(saved: SavedPack, contents: Contents, mut excluded: Vec<Entry>) -> Self {
+    pub fn new(saved: SavedPack, profile: ProfileText, contents: Contents, mut excluded: Vec<Entry>) -> Self {
         excluded.retain(|_| saved.filter_counts.is_some());
         let Contents { included, text, text_tokens, .. } = contents;
-        let mut claim_tokens = 0;
+        let mut claim_tokens = profile.tokens();
         let mut sources = BTreeMap::new();
         for entry in &included {
             let statement = entry.statement();
@@ -145,13 +150,14 @@ impl Pack {
             .find(|(tokens, _)| claim_tokens + tokens <= saved.token_budget)
             .unwrap_or_default();
         Self {
-            tokens_used: text_tokens.max(claim_tokens + summary_tokens),
+            tokens_used: (profile.tokens() + text_tokens).max(claim_tokens + summary_tokens),
             source_tokens: sources.values().sum(),
+            text: format!("{}\n{text}", profile.text).trim_matches('\n').into(),
             saved,
+            profile,
             included,
             excluded,
             summary,
-            text,
         }
     }
 }

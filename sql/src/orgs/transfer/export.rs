@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, pin::pin};
 
 use cg_domain::{Result, core::principal::Principal};
 use futures_util::TryStreamExt;
-use tokio_postgres::{Client, types::Type};
+use tokio_postgres::{
+    Client,
+    types::{ToSql, Type},
+};
 
 use super::{Form, SETTINGS, form};
 use crate::{
@@ -38,10 +41,15 @@ impl Snapshot {
     }
 
     /// Passes each record's type and JSON to `write`, which applies backpressure to Postgres.
+    /// If the reader acts for a user, they are that user's records alone.
     pub async fn read(&self, is_partial: bool, mut write: impl AsyncFnMut(&str, &str) -> Result<()>) -> Result<()> {
         for (table, records) in TABLES.iter().filter_map(|table| Some((table, table.records()?))) {
-            let sql = select(table, records, is_partial);
-            let rows = self.client.query_typed_raw(&sql, [(self.reader.agent.0, Type::UUID)]).await;
+            let rows =
+                if self.reader.users.id().is_some() { table.rows_of_user() } else { Some(table.rows(is_partial)) };
+            let Some(sql) = rows.map(|rows| select(table, records, &rows, is_partial)) else { continue };
+            let user = self.reader.users.stored();
+            let params: [(&(dyn ToSql + Sync), _); 2] = [(&self.reader.agent.0, Type::UUID), (&user, Type::TEXT)];
+            let rows = self.client.query_typed_raw(&sql, params).await;
             let mut rows = pin!(rows.map_err(|error| from_postgres(&error))?);
             while let Some(row) = rows.try_next().await.map_err(|error| from_postgres(&error))? {
                 write(records.kind, Row(row).get("json")?).await?;
@@ -51,7 +59,7 @@ impl Snapshot {
     }
 }
 
-fn select(table: &Table, records: &Records, is_partial: bool) -> String {
+fn select(table: &Table, records: &Records, rows: &str, is_partial: bool) -> String {
     let field = |column| match form(table.name, column) {
         Form::Id(prefix) => format!("'{column}', '{prefix}' || replace(r.{column}::text, '-', '')"),
         Form::Text => format!("'{column}', convert_from(r.{column}, 'UTF8')"),
@@ -64,5 +72,5 @@ fn select(table: &Table, records: &Records, is_partial: bool) -> String {
     let mask = mask
         .map(|(when, fields)| format!(" || case when {when} then '{fields}'::jsonb else '{{}}' end"))
         .unwrap_or_default();
-    format!("select (jsonb_build_object({fields}){mask})::text as json from ({}) r", table.rows(is_partial))
+    format!("select (jsonb_build_object({fields}){mask})::text as json from ({rows}) r")
 }

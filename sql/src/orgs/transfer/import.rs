@@ -196,8 +196,9 @@ const LOG_AND_COMMIT: &str = "
         update tenants set change_seq = change_seq + count, status = replace(status, 'erased', 'active'),
             last_store_seq = case count when 0 then last_store_seq else change_seq + count end
         from (select count(*) from arrived) new where org_id = acting_org() returning change_seq - count as before)
-    insert into changes (org_id, seq, memory_id, kind)
-    select acting_org(), before + row_number() over (order by id), id, 'stored' from head, arrived;
+    insert into changes (org_id, seq, memory_id, kind, user_hash)
+    select acting_org(), before + row_number() over (order by id), id, 'stored',
+        (select user_hash(user_id) from memories where memory_id = id) from head, arrived;
     with crossing as (select id from arrived where (select crosses_orgs from memories where memory_id = id)),
     head as (
         update exchange_head set seq = seq + count from (select count(*) from crossing) new where count > 0
@@ -228,6 +229,9 @@ fn insert(table: &Table, records: &Records) -> String {
             _ if column == "tool_key" => "(select j ->> 'tool_key' where not exists (select from sessions
                 where tool_key = (j ->> 'tool_key')::bytea and session_id <> substr(j ->> 'session_id', 5)::uuid))"
                 .into(),
+            // Earlier versions have neither.
+            _ if column == "user_id" => "coalesce(j ->> 'user_id', '')".into(),
+            _ if column == "profile_priority" => "coalesce(j ->> 'profile_priority', '0')".into(),
             (Form::Id(_), Some((_, of))) => {
                 format!("(select id from met where kind = '{of}' and id = substr(j ->> '{column}', 5)::uuid)")
             }

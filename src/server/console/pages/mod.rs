@@ -12,6 +12,7 @@ mod payments;
 mod recall;
 mod sessions;
 mod trust;
+mod users;
 mod workflows;
 
 use actix_web::web;
@@ -62,6 +63,8 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/evidence/{id}", evolution::evidence, no_action);
     page(app, "/skills", evolution::skills, evolution::act_on_skill);
     page(app, "/recall", recall::lab::show, no_action);
+    page(app, "/users", users::list, users::assign);
+    page(app, "/users/one", users::show, users::act);
     page(app, "/sessions", sessions::list, no_action);
     page(app, "/sessions/{id}", sessions::show, sessions::act);
     page(app, "/workflows", workflows::list, no_action);

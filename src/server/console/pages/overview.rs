@@ -37,6 +37,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     // Counts of what other agents stored could reveal their private memories.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
     let latest = MemoriesQuery {
+        only_users: false,
         read_options: Default::default(),
         include_inactive: false,
         origin: Default::default(),

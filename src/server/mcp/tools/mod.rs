@@ -15,7 +15,7 @@ mod workflows;
 
 use std::sync::{Arc, LazyLock};
 
-use cg_domain::identity::caller::Caller;
+use cg_domain::{Code, Result, identity::caller::Caller};
 use cg_service::{Service, admission::Permit};
 use rmcp::{
     RoleServer,
@@ -26,6 +26,7 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use super::{arguments::simplified, results::failure};
+use crate::server::named_users::caller_for;
 
 pub const PREFIX: &str = "contextgraph_";
 
@@ -34,6 +35,11 @@ const ORDER: &str = "store recall compile_context expand sessions feedback link 
     purchases relate history supersede forget review settle watch unwatch review_queue verdicts discover trust profile \
     follow unfollow feed notifications session_start session_event session_end session_summary session_erase capabilities \
     checkpoint resume workflow_next workflow_record fork diff";
+
+/// The tools whose routes act for an end user.
+const FOR_USERS: &str = "store recall compile_context expand sessions feedback link evidence compact dream skills relate \
+    history supersede forget review settle watch unwatch review_queue verdicts feed notifications session_start session_event \
+    session_end session_summary session_erase checkpoint resume workflow_next workflow_record fork diff";
 
 static ROUTER: LazyLock<ToolRouter<ToolContext>> = LazyLock::new(|| {
     ToolContext::memory_tools()
@@ -94,12 +100,25 @@ impl ToolContext {
     ) -> CallToolResult {
         request.name = request.name.trim_start_matches(PREFIX).to_owned().into();
         self.fill_in_defaults(&mut request);
-        match ROUTER.call(ToolCallContext::new(self, request, context)).await {
+        let tools = match self.for_call(&request) {
+            Ok(tools) => tools,
+            Err(error) => return failure(error.message),
+        };
+        match ROUTER.call(ToolCallContext::new(&tools, request, context)).await {
             Ok(CallToolResponse::Complete(result)) => result,
             Ok(_) => failure("the tool gave no result"),
             // Bad arguments are a result and no protocol error, so that the model can correct them.
             Err(error) => failure(error.message),
         }
+    }
+
+    /// The context for the user that the call's arguments name, if any.
+    fn for_call(&self, request: &CallToolRequestParams) -> Result<Self> {
+        let caller = request.arguments.as_ref().map_or(Ok(self.caller.clone()), |it| caller_for(&self.caller, it))?;
+        if caller.users.id().is_some() && !FOR_USERS.split_whitespace().any(|name| name == request.name) {
+            return Err(Code::Forbidden.because("this tool cannot act for a user"));
+        }
+        Ok(Self { caller, ..self.clone() })
     }
 
     /// Unlike REST, tools write to the project, read it and what has no scope, and leave other orgs out unless asked.
@@ -122,11 +141,11 @@ impl ToolContext {
 
 #[cfg(test)]
 mod tests {
-    use super::{ORDER, ROUTER, TOOLS};
+    use super::{FOR_USERS, ORDER, ROUTER, TOOLS};
 
     #[test]
-    fn the_order_names_only_tools_that_exist() {
-        for name in ORDER.split_whitespace() {
+    fn the_lists_name_only_tools_that_exist() {
+        for name in ORDER.split_whitespace().chain(FOR_USERS.split_whitespace()) {
             assert!(ROUTER.has_route(name), "{name}");
         }
     }

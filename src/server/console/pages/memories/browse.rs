@@ -72,7 +72,13 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
             memories::list(
                 service,
                 caller,
-                MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
+                MemoriesQuery {
+                    only_users: false,
+                    read_options,
+                    include_inactive: false,
+                    origin: Default::default(),
+                    page,
+                },
             )
             .await?
         }

@@ -1,0 +1,138 @@
+//! A user's profile: their current standing facts, which lead each of their packs whatever was asked.
+
+use std::collections::{HashMap, HashSet};
+
+use super::standing::{self, FactKind, StandingFact};
+use crate::{
+    core::ids::ClaimId,
+    memories::{
+        Memory,
+        attributes::{OUTCOME, TRACE},
+        claim::VisibleClaim,
+    },
+    recall::pack::Labels,
+    text::{self, tokens},
+};
+
+/// The most of a pack's budget that its profile takes.
+const BUDGET_SHARE: f32 = 0.25;
+/// A longer text is a document or a paste, whose "I" may be anyone.
+const SOURCE_BYTES_MAX: usize = 4_000;
+/// A claim that has more words than this beside its facts says something else too.
+const OTHER_WORDS_MAX: usize = 2;
+const HEADING: &str = "Standing facts about the user:\n";
+
+/// The order in which a user's memories are read for their profile, highest first. 0 for one that adds nothing to it.
+pub fn priority(memory: &Memory) -> i16 {
+    if !speaks_for_its_user(memory) {
+        return 0;
+    }
+    let facts = memory.claims.iter().flat_map(|claim| standing::read(&claim.statement));
+    facts.map(|fact| if fact.kind == FactKind::Avoids { 2 } else { 1 }).max().unwrap_or(0)
+}
+
+fn speaks_for_its_user(memory: &Memory) -> bool {
+    let attributes = &memory.attributes;
+    memory.access_attrs.owner.users.id().is_some()
+        && memory.content.len() <= SOURCE_BYTES_MAX
+        && !memory.is_assistants()
+        && ![OUTCOME, TRACE, "document"].contains(&memory.source_metadata.source_type.as_str())
+        && attributes.made_by.is_none()
+        && attributes.skill.is_none()
+        && attributes.imported.as_ref().is_none_or(|mark| mark.section.is_none())
+}
+
+/// A standing fact and the claim that states it.
+#[derive(Debug, Clone)]
+pub struct ProfileFact {
+    pub claim: VisibleClaim,
+    pub kind: FactKind,
+    pub text: String,
+}
+
+/// The claims that state standing facts, oldest first, each with one of its facts.
+pub fn stated_in(claims: impl IntoIterator<Item = VisibleClaim>) -> Vec<(VisibleClaim, StandingFact)> {
+    let mut stated = Vec::new();
+    for claim in claims {
+        stated.extend(standing::read(&claim.statement).into_iter().map(|fact| (claim.clone(), fact)));
+    }
+    stated.sort_by_key(|(claim, _)| (claim.memory.occurred_at, claim.memory.id, claim.position()));
+    stated
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Profile {
+    /// The most important first.
+    pub facts: Vec<ProfileFact>,
+    /// The claims that say nothing but facts which later ones have replaced.
+    pub outdated: HashSet<ClaimId>,
+}
+
+impl Profile {
+    /// Keeps the facts that are current. `stated` is oldest first.
+    pub fn of(stated: Vec<(VisibleClaim, StandingFact)>) -> Self {
+        let mut other_words = HashMap::new();
+        for (claim, fact) in &stated {
+            let words = other_words.entry(claim.id).or_insert_with(|| text::word_count(&claim.statement));
+            *words = words.saturating_sub(text::word_count(&fact.text));
+        }
+        let current = standing::current(stated);
+        for (claim, _) in &current {
+            other_words.remove(&claim.id);
+        }
+        let outdated = other_words.into_iter().filter(|(_, words)| *words <= OTHER_WORDS_MAX).map(|(id, _)| id);
+        // What must be avoided comes first. The other kinds take turns, so that a small budget has some of each.
+        let mut counts = HashMap::<_, usize>::new();
+        let mut ranked = Vec::new();
+        for (claim, StandingFact { kind, text, .. }) in current.into_iter().rev() {
+            let count = counts.entry(kind.as_str()).or_default();
+            *count += usize::from(kind != FactKind::Avoids);
+            ranked.push(((*count, kind), ProfileFact { claim, kind, text }));
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        Self { facts: ranked.into_iter().map(|(_, fact)| fact).collect(), outdated: outdated.collect() }
+    }
+
+    /// As much of it as may lead a pack of this budget.
+    pub fn leading(&self, pack_budget: usize) -> ProfileText {
+        self.within((pack_budget as f32 * BUDGET_SHARE) as usize)
+    }
+
+    /// The most important facts that fit. Labels are shortened before a fact is left out.
+    pub fn within(&self, budget: usize) -> ProfileText {
+        let full = self.labelled(Labels::Full, budget);
+        if full.omitted == 0 { full } else { self.labelled(Labels::Short, budget) }
+    }
+
+    fn labelled(&self, labels: Labels, budget: usize) -> ProfileText {
+        let line = |fact: &ProfileFact| format!("{}{}\n", labels.of(&fact.claim.memory), text::quote(&fact.text));
+        let mut left = budget.saturating_sub(tokens::count(&format!("{}\n", labels.frame(HEADING))));
+        let mut facts = Vec::new();
+        for fact in &self.facts {
+            if let Some(rest) = left.checked_sub(tokens::count(&line(fact))) {
+                left = rest;
+                facts.push(fact.clone());
+            }
+        }
+        facts.sort_by_key(|fact| fact.kind);
+        let lines = String::from_iter(facts.iter().map(line));
+        let text = if facts.is_empty() { String::new() } else { labels.frame(&format!("{HEADING}{lines}")) };
+        ProfileText { omitted: self.facts.len() - facts.len(), facts, text }
+    }
+}
+
+/// A profile as a model reads it.
+#[derive(Debug, Clone, Default)]
+pub struct ProfileText {
+    pub facts: Vec<ProfileFact>,
+    pub text: String,
+    /// How many facts did not fit.
+    pub omitted: usize,
+}
+
+impl ProfileText {
+    /// What it costs in front of a pack's passages.
+    pub fn tokens(&self) -> usize {
+        if self.text.is_empty() { 0 } else { tokens::count(&self.text) + 1 }
+    }
+}

@@ -118,10 +118,13 @@ pub async fn delete_records(tx: &TenantTx, user: &UserId) -> Result<()> {
     Ok(())
 }
 
-/// The marks of the last two messages that `author` has stored in a thread, newest first.
+/// The marks of the user's and the assistant's last messages that `author` has stored in a thread, newest first.
 pub async fn latest_messages(conn: &Conn, author: AgentId, thread: i64) -> Result<Vec<ImportMark>> {
-    let sql = "select traits -> 'imported' as mark from (select * from memories where thread = $1 offset 0) m
-        where agent_id = $2 and traits ? 'imported' order by memory_id desc limit 2";
+    let sql = "select mark from (
+            select distinct on (notes ->> 'source_type') memory_id, traits -> 'imported' as mark
+            from (select * from memories where thread = $1 offset 0) m where agent_id = $2 and traits ? 'imported'
+            order by notes ->> 'source_type', memory_id desc) latest
+        order by memory_id desc";
     conn.all(sql, &[&thread, &author.0], |row| row.json("mark")).await
 }
 

@@ -133,7 +133,7 @@ pub fn mark(drafts: &mut [Draft], author: &Principal) {
 }
 
 /// A new mark for the one known message of a request, if it is being said again and not sent again. A client that
-/// resends a history repeats several messages, or one of the last. `latest` has the conversation's last two, newest first.
+/// resends a history repeats several messages, or a speaker's last. `latest` has each speaker's last, newest first.
 pub fn said_again(known: &ImportMark, latest: &[ImportMark]) -> Option<ImportMark> {
     let last = latest.first().filter(|_| latest.iter().all(|it| it.digest != known.digest))?;
     Some(ImportMark { key: short_digest(&format!("{}\n{}", known.key, last.key)), ..known.clone() })
@@ -179,7 +179,7 @@ mod tests {
     #[test]
     fn an_unknown_role_is_refused_by_its_place() {
         let error = read(json!([{ "role": "user", "content": "Hi" }, { "role": "usr", "content": "Hi" }])).unwrap_err();
-        assert!(error.message.contains("messages[1].role"), "{error}");
+        assert!(error.message.starts_with("messages[1]: `role`"), "{error}");
     }
 
     #[test]

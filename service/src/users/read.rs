@@ -38,9 +38,9 @@ pub async fn list(
     Ok((users, has_more))
 }
 
-/// Exports all that is held about the caller's user. Only an owner may, since it includes teammates' private memories.
+/// Exports what is held about the caller's user. An owner gets all of it, and another manager what they may read.
 pub async fn export(service: &Service, caller: &Caller) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
-    caller.must_be_owner()?;
+    caller.key.must_have(KeyScope::Manage)?;
     caller.key.must_have(KeyScope::Read)?;
     orgs::stream_export(service, caller, USER_FORMAT, super::entry_about_user("export_user", caller)?).await
 }

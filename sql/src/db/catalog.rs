@@ -312,17 +312,18 @@ impl Table {
     }
 
     /// A query for the rows of the acting org's user `$2`. `None` if the table holds nothing about users.
-    pub(crate) fn rows_of_user(&self) -> Option<String> {
-        let own = format!("select * from {} where org_id = (select acting_org())", self.name);
+    pub(crate) fn rows_of_user(&self, is_partial: bool) -> Option<String> {
         let records = self.records()?;
+        let readable = if is_partial { records.readable } else { ALL };
+        let own = format!("select * from {} where org_id = (select acting_org()) and ({readable})", self.name);
         match self.path {
             // A key is the application's secret.
             _ if self.name == "api_keys" => None,
             _ if self.name == "memories" => Some(format!("{own} and user_id = $2 and cost > -1")),
             _ if records.has_users() => Some(format!("{own} and user_id = $2 and user_id > ''")),
-            Path::Through(parent, column) => Some(parts_of(parent, &named(parent).rows_of_user()?, &own, column)),
+            Path::Through(parent, column) => Some(parts_of(parent, &named(parent).rows_of_user(is_partial)?, &own, column)),
             Path::Direct(_) if records.exported().any(|column| column == "memory_id") => {
-                Some(parts_of("memories", &named("memories").rows_of_user()?, &own, "memory_id"))
+                Some(parts_of("memories", &named("memories").rows_of_user(is_partial)?, &own, "memory_id"))
             }
             Path::Direct(_) => None,
         }

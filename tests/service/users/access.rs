@@ -55,7 +55,7 @@ fn a_slip_is_refused_by_name_and_stores_nothing() {
         assert!(problem.starts_with('4') && problem.contains(name), "{problem}");
         assert!(agent.post("/v1/memory/store-batch", json!({ "memories": [memory] })).problem().starts_with('4'));
     }
-    assert_eq!(agent.for_user("").post("/v1/memory/store", json!({ "content": "Private." })).status, 400);
+    assert_eq!(agent.for_user("").post("/v1/memory/store", json!({ "content": "Private." })).status, 422);
     assert_eq!(agent.get("/v1/memories?all_users=true").ok(), json!([]));
 }
 
@@ -68,7 +68,7 @@ fn filters_on_a_read_are_refused_by_name() {
     let lists =
         ["/v1/memories?filters=x", "/v1/claims?filters[user_id]=ana", "/v1/sessions?filters=x"].map(|it| agent.get(it));
     for reply in posts.into_iter().chain(lists) {
-        assert!(reply.status == 400 && reply.text.contains("`filters` is not a field"), "{}", reply.problem());
+        assert!(reply.status == 422 && reply.text.contains("`filters` is not a field"), "{}", reply.problem());
     }
 }
 

@@ -93,6 +93,6 @@ fn one_bad_message_stores_none() {
     let (_app, agent) = application();
     let messages = json!([{ "role": "user", "content": "Hi" }, { "role": "user", "content": 7 }]);
     let problem = agent.post("/v1/memory/messages", json!({ "messages": messages })).problem();
-    assert!(problem.contains("messages[1].content"), "{problem}");
+    assert!(problem.contains("messages[1]: `content`"), "{problem}");
     assert_eq!(listed(&agent), [""; 0]);
 }

@@ -61,7 +61,7 @@ fn a_bound_key_cannot_open_the_console() {
     let mut tab = Tab::new(&app);
     tab.keep_cookie(&tab.get("/sign-in"));
     let key = agent.with_key(json!({ "user_id": "ana" })).key;
-    assert!(tab.post("/sign-in", &[("do", "key"), ("key", &key)]).text.contains("a key for one user"));
+    assert_eq!(tab.post("/sign-in", &[("do", "key"), ("key", &key)]).status, 403);
 }
 
 #[test]

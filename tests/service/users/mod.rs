@@ -9,10 +9,10 @@ mod rights;
 
 use crate::support::{Agent, App};
 
-/// A service, and the first agent of an org, which owns it.
+/// A service, and the first agent of an org, which manages it.
 fn application() -> (App, Agent) {
     let app = App::local(&[]);
-    let agent = app.agent("assistant", "shop");
+    let agent = Agent::new(&app.url, &app.register("assistant", "shop", &[]).ok());
     (app, agent)
 }
 

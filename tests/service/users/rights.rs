@@ -43,6 +43,14 @@ fn a_users_export_holds_each_of_their_records_and_nobody_elses() {
 }
 
 #[test]
+fn a_manager_who_is_no_owner_exports_what_they_may_read() {
+    let app = App::hosted();
+    let acme = populate_user(populate_org(&app));
+    let export = app.person("admin", "acme").for_user(USER).get("/v1/users/export").text;
+    assert!(export.contains("\"partial\":true") && export.contains("allergic") && !export.contains("Bob's note"));
+}
+
+#[test]
 fn erasing_a_user_leaves_neither_their_text_nor_their_id() {
     let app = App::hosted();
     let acme = populate_user(populate_org(&app));
@@ -81,10 +89,11 @@ fn an_erasure_that_names_nobody_is_refused() {
 
 #[test]
 fn an_owners_export_restores_each_user_with_their_profile() {
-    let (_app, agent) = application();
+    let app = App::hosted();
+    let agent = app.agent("assistant", "shop");
     agent.for_user("ana").store("I'm allergic to peanuts.");
     let other = App::hosted();
-    other.import_org(agent.get("/v1/export").text, "").ok();
+    other.import_org(app.person("owner", "shop").get("/v1/export").text, "").ok();
     let agent = agent.at(&other.url);
     assert_eq!(listed(&agent), [""; 0]);
     assert_eq!(each(&agent.for_user("ana").pack("dinner", 500)["profile"], "/text"), ["I'm allergic to peanuts"]);

@@ -94,7 +94,7 @@ fn link_of(so_far: &[Word], word: &Word, after: &[Word]) -> Option<Link> {
         "and" | "or" | "nor" | "&" | "plus" if word.text != "plus" || !word.is_capitalised => Some(Link::And),
         "but" | "although" | "though" | "except" => Some(Link::But),
         "who" if !last_is(&["someone", "somebody", "person"]) => Some(Link::Who),
-        "when" | "whenever" | "while" => Some(Link::When),
+        "when" | "whenever" | "while" if !last_is(&["is", "are"]) => Some(Link::When),
         "if" | "unless" | "whether" if !last_is(&["prefer", "it"]) => Some(Link::If),
         "so" if !last_is(&["am", "is", "are", "not"]) && !next_is(&["much"]) => Some(Link::Break),
         "since" | "as" | "cause" | "given" | "considering" if is_before_subject => Some(Link::Break),
@@ -107,7 +107,7 @@ fn begins_clause(last: &Word, word: &Word, after: &[Word]) -> bool {
     let next_is = |words: &[&str]| after.first().is_some_and(|next| next.is_any(words));
     match word.text.as_str() {
         "i" | "we" => !last.is("auxiliary") && !last.is("embedder") && !last.is_any(&["and", "henceforth"]),
-        "my" | "our" => last.is("reminder"),
+        "my" | "our" => last.is("reminder") && last.text != "is",
         "what" | "how" | "where" | "why" => !last.is("function") && !last.is_any(&["like", "love", "hate", "know"]),
         "can" | "could" | "would" | "should" | "do" | "is" | "are" => next_is(&["you", "i", "there"]),
         "please" => !last.is_any(&[",", "henceforth", "you"]),
@@ -133,10 +133,7 @@ fn asserted_length(words: &[Word]) -> usize {
             "play" | "playing" => before(1, &["role", "lets"]),
             // "You're the interviewer and I'm ..." hands out roles.
             "the" | "my" => {
-                at == 2
-                    && before(2, &["you"])
-                    && before(1, &["are"])
-                    && !words.get(3).is_some_and(|it| it.text == "best")
+                at == 2 && before(2, &["you"]) && before(1, &["are"]) && words.get(3).is_none_or(|it| it.text != "best")
             }
             "if" => before(1, &["what", "as"]),
             "him" | "her" | "them" => before(1, &["tell", "telling", "told"]),

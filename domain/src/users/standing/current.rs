@@ -60,7 +60,8 @@ impl<'a> Later<'a> {
     fn retracts(&self, point: &Point) -> bool {
         let words = point.key.iter().map(Some).chain([None]);
         let mut retractions = words.filter_map(|word| self.retractions.get(&(point.topic, word))).flatten();
-        let may_end = !(point.is_counted && point.kind == FactKind::Has) && !point.is_denial && !point.is_ending;
+        let has_several = point.is_counted && point.kind == FactKind::Has;
+        let may_end = !(has_several || point.is_denial || point.is_ending);
         may_end && retractions.any(|it| it.key.iter().all(|word| point.key.binary_search(word).is_ok()))
     }
 }
@@ -131,6 +132,15 @@ mod tests {
     }
 
     #[test]
+    fn what_is_said_of_others_replaces_nothing() {
+        check_kept(&[
+            ["I work at Acme", "My sister lives in Paris and works at Globex"],
+            ["I'm allergic to beef", "My dog is allergic to chicken and beef"],
+            ["I'm allergic to nuts", "My son is 5 and allergic to nuts"],
+        ]);
+    }
+
+    #[test]
     fn an_addition_replaces_nothing() {
         check_kept(&[["I'm a nurse", "I'm also a writer"]]);
     }
@@ -166,6 +176,7 @@ mod tests {
             ["I don't like olives", "I love olives now"],
             ["I don't eat fish", "I eat fish now"],
             ["I'm no longer vegan", "I'm vegan again"],
+            ["I'm vegan", "I'm not vegan"],
         ]);
     }
 

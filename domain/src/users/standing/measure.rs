@@ -48,12 +48,14 @@ fn check_floors(tsv: &str, recall_min: f64, precision_min: f64) {
 
 #[test]
 fn the_development_messages_are_read_well() {
-    check_floors(include_str!("../../../data/standing-development.tsv"), 0.95, 0.95);
+    // The floors are just under the measured values, to catch regressions.
+    check_floors(include_str!("../../../data/standing-development.tsv"), 0.96, 0.96);
 }
 
 #[test]
-fn fresh() {
-    for f in ["", "2"] {
-        check_floors(&std::fs::read_to_string(format!("/tmp/profile-fresh{f}.tsv")).unwrap(), 0.0, 0.0);
-    }
+fn the_held_out_messages_are_read_well() {
+    // Only the figures are shown, so that no rule is written for these messages.
+    let Score { recall, precision, .. } = score(include_str!("../../../data/standing-held-out.tsv"));
+    println!("recall {recall:.3}, precision {precision:.3}");
+    assert!(recall >= 0.9 && precision >= 0.9);
 }

@@ -1,10 +1,11 @@
 //! Standing facts: what users say of themselves that stays true, read by grammar and word lists alone.
 //!
 //! A statement is cut into `words` and then `clauses`. The `rules` say which clauses state a fact, `reader` joins
-//! those into texts, and `current` compares the `point`s that the texts make.
+//! those into a `draft` of each text, and `current` compares the `point`s that the texts make.
 
 mod clauses;
 mod current;
+mod draft;
 mod lexicon;
 #[cfg(test)]
 mod measure;

@@ -27,6 +27,12 @@ impl Plain {
         let has = |any: &[&str]| clause.iter().any(|word| word.is_any(any));
         let kept = clause.iter().filter(|word| !word.is("filler") && word.text != ",").take(WORDS_MAX);
         let mut words: Vec<_> = kept.map(|word| respelled(word, is_note)).collect();
+        // In "my son's allergic" the ending is a verb.
+        let is_predicate = |word: &Word| word.is("diet") || word.is_any(&["a", "an", "not", "allergic", "lactose"]);
+        let verb_at = words.windows(2).position(|it| matches!(it, [s, next] if s.text == "'s" && is_predicate(next)));
+        if let Some(verb) = verb_at.and_then(|at| words.get_mut(at)) {
+            *verb = Word::implied("is");
+        }
         let texts: Vec<_> = words.iter().take(4).map(|word| word.text.as_str()).collect();
         let (length, subject) = match texts.as_slice() {
             ["user", "'s", ..] if is_note => (2, "my"),
@@ -36,7 +42,9 @@ impl Plain {
             ["my", _, "and", "i"] => (4, "i"),
             ["as", "someone" | "somebody", "who", ..] => (3, "i"),
             ["always", "i", ..] => (2, "i"),
+            ["as", "someone" | "somebody", "with", ..] => (3, "i have"),
             ["as", "someone" | "somebody", ..] => (2, "i am"),
+            ["always", "been", ..] => (2, "i am"),
             ["i", "am", "someone", "who"] => (4, "i"),
             ["as", "a" | "an", ..] | ["being", ..] => (1, "i am"),
             ["me", "and", "my", _] => (4, "i"),
@@ -85,6 +93,18 @@ impl Plain {
         self.words.first().is_some_and(|word| word.is_any(&["i", "my"]))
     }
 
+    /// Whether the subject is a relative or a pet.
+    pub fn is_about_other(&self) -> bool {
+        let mut subject = self.words.iter().skip(1).take_while(|word| !word.is("function"));
+        self.words.first().is_some_and(|word| word.text == "my") && subject.any(|it| it.is("relation") || it.is("pet"))
+    }
+
+    /// Whether the clause is only an "always" or the like, added as an afterthought.
+    pub fn is_lasting_marker(&self) -> bool {
+        let texts: Vec<_> = self.words.iter().map(|word| word.text.as_str()).collect();
+        matches!(texts.as_slice(), ["always" | "ever" | "generally"] | ["every", "time"] | ["always", "please"])
+    }
+
     /// The clause with these words in front.
     pub fn after(&self, subject: &str) -> Self {
         let words = subject.split(' ').map(Word::implied).chain(self.words.iter().cloned()).collect();
@@ -120,6 +140,12 @@ impl Plain {
         let has_verb = verb.is_any(&["is", "has", "does", "goes", "studies", "tries", "can"])
             || verb.is("change")
             || simple_form(&verb.text).is_some();
+        // "Does anyone sell ..." and "Is there ..." are questions without their mark.
+        let is_inverted =
+            |next: &Word| next.is("subject") || next.is_any(&["anyone", "anybody", "the", "this", "that"]);
+        if verb.is("auxiliary") && self.words.get(1).is_some_and(is_inverted) {
+            return None;
+        }
         let with_subject = self.after(if has_verb { "i" } else { "my" });
         // "Is a nurse allowed to ..." and "Dog is sick" are no notes, so such openings need a firm rule.
         let is_doubtful = !has_verb && !verb.is_any(&["favourite", "preferred", "hobbies"]) && !verb.is("relation");
@@ -133,10 +159,12 @@ impl Plain {
         match texts.as_slice() {
             ["been", ..] | ["had", ..] => return self.after("i have").read(rules::meaning),
             ["do", "not", "drink" | "eat" | "like" | "drive" | "smoke" | "own" | "have"]
-            | ["never", "liked" | "been" | "eat" | "drink" | "cared" | "enjoyed", ..] => {
+            | ["never", "liked" | "been" | "eat" | "drink" | "touch" | "cared" | "enjoyed", ..] => {
                 return self.after("i").read(rules::meaning);
             }
-            ["using" | "living" | "working" | "studying" | "raising" | "renting", ..] | ["here", "on", ..] => {
+            ["using" | "living" | "working" | "studying" | "raising" | "renting", ..]
+            | ["here", "on", ..]
+            | ["not", "allowed" | "into" | "keen" | "big", ..] => {
                 return self.after("i am").read(rules::meaning);
             }
             ["can", next, ..] if *next != "not" => return None,
@@ -163,7 +191,7 @@ impl Plain {
     /// Reads the "I drive" of "the Ioniq I drive".
     pub fn as_ownership(&self) -> Option<(Meaning, Self)> {
         let verb = self.words.get(1).filter(|_| self.is_about_user())?;
-        let meaning = Meaning { kind: FactKind::Has, topic: Topic::Detail, is_ending: false };
+        let meaning = Meaning::detail(FactKind::Has);
         verb.is_any(&["own", "have", "drive", "use", "ride", "pay", "take", "wear", "run"])
             .then(|| (meaning, self.clone()))
     }
@@ -175,7 +203,9 @@ impl Plain {
     }
 
     pub fn is_ban(&self) -> bool {
-        self.words.first().is_some_and(|word| word.is_any(&["no", "nothing", "never"]))
+        let is_idiom =
+            |word: &Word| word.is("fleeting") || word.is_any(&["need", "worries", "mind", "clue", "pressure"]);
+        matches!(self.words.as_slice(), [no, next, ..] if no.is_any(&["no", "nothing", "never"]) && !is_idiom(next))
     }
 
     /// The meaning by these rules. "I no longer X" has the meaning of "I X", as an ending.
@@ -190,10 +220,7 @@ impl Plain {
 
     /// The words that each item of a list shares with the first: the "not eat" of "I do not eat pork or beef".
     pub fn verb(&self) -> Vec<Word> {
-        let is_shared = |word: &&Word| word.is("function") || word.is("action") || word.is("relation");
-        let is_own = self.words.first().is_some_and(|word| word.text == "i");
-        let shared = self.words.iter().take_while(is_shared);
-        shared.filter(|word| !(is_own && word.is("relation"))).cloned().collect()
+        self.words.iter().take_while(|word| word.is("function") || word.is("action")).cloned().collect()
     }
 
     /// The clause's own point, and one for each aside in it.

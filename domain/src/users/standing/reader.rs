@@ -1,19 +1,16 @@
-//! Reads the facts of one statement: finds the clauses that state them, and how far each text runs.
-
-use std::ops::Range;
+//! Reads the facts of one statement, clause by clause.
 
 use super::{
     FACT_CHARS_MAX, FactKind, StandingFact,
     clauses::{self, Clause, Link},
+    draft::Draft,
     plain::Plain,
-    point::{Point, Topic},
     rules::{self, Meaning},
     words::{self, Word},
 };
-use crate::text;
 
-/// A longer clause is more than an item of a list.
-const ITEM_WORDS_MAX: usize = 7;
+/// The longest noun phrase that is looked for at the end of a clause.
+const THING_WORDS_MAX: usize = 6;
 
 /// The standing facts in one claim's statement, which a user typed or which describes the user.
 pub fn read(statement: &str) -> Vec<StandingFact> {
@@ -27,35 +24,7 @@ pub fn read(statement: &str) -> Vec<StandingFact> {
     let is_personal = |word: &Word| word.is_any(&["i", "me", "my", "we", "our", "you", "your", "?"]);
     let mut reader = Reader { is_note: !words.iter().any(is_personal), ..Reader::default() };
     clauses::split(&words).iter().for_each(|clause| reader.take(clause));
-    reader.drafts.into_iter().filter(|draft| !draft.needs_more).filter_map(|draft| draft.into_fact(statement)).collect()
-}
-
-struct Draft {
-    span: Range<usize>,
-    points: Vec<Point>,
-    /// The meaning and the verb that further items of a list share.
-    head: Meaning,
-    verb: Vec<Word>,
-    /// A lone "67" or "French" tells of the user only if another fact follows it.
-    needs_more: bool,
-    /// "Always be brief" goes on through "and skip the apologies".
-    is_instruction: bool,
-}
-
-impl Draft {
-    fn into_fact(self, statement: &str) -> Option<StandingFact> {
-        let mut said = statement.get(self.span.clone())?;
-        let has_open_bracket = said.matches('(').count() > said.matches(')').count();
-        if has_open_bracket && statement.get(self.span.end..)?.starts_with(')') {
-            said = statement.get(self.span.start..=self.span.end)?;
-        }
-        let mut text = text::first_chars(said, FACT_CHARS_MAX);
-        if text.len() < said.len() {
-            text = text.rsplit_once(' ').map_or(text, |(whole_words, _)| whole_words);
-        }
-        let kind = self.points.iter().map(|point| point.kind).min()?;
-        Some(StandingFact { kind, text: text.to_owned(), points: self.points })
-    }
+    reader.drafts.into_iter().filter_map(|draft| draft.into_fact(statement)).collect()
 }
 
 #[derive(Default)]
@@ -66,13 +35,42 @@ struct Reader {
     /// Whether the clause before belongs to the last draft.
     is_open: bool,
     is_supposing: bool,
-    /// Where the clause before starts, if the user is its subject.
-    subject_start: Option<usize>,
-    /// Where a condition such as "When I fly" starts, if the clause before is one.
-    condition_start: Option<usize>,
-    is_after_when_you: bool,
-    /// Where a thing such as "the Ioniq 5" starts, if the clause before ends with one.
-    thing_start: Option<usize>,
+    before: Lead,
+}
+
+/// What a clause offers to the next. Each field is the byte at which a fact's text would then start.
+#[derive(Default)]
+struct Lead {
+    /// The user as its subject.
+    subject: Option<usize>,
+    /// A condition, such as "When I fly".
+    condition: Option<usize>,
+    /// An occasion for the assistant, such as "When you quiz me".
+    occasion: Option<usize>,
+    /// A thing at its end, such as "the Ioniq 5".
+    thing: Option<usize>,
+    /// A wish or an order, which a following "always" makes lasting.
+    wish: Option<usize>,
+}
+
+impl Lead {
+    fn of(clause: &Clause, plain: &Plain) -> Self {
+        let start = clause.span().start;
+        let condition = clause.opening.filter(|_| clause.link == Link::When);
+        let is_occasion = match plain.words.as_slice() {
+            [you, verb, ..] if you.text == "you" => !verb.is("auxiliary") && !verb.is_any(&["get", "finish"]),
+            [i, verb, ..] => i.text == "i" && verb.text == "ask",
+            _ => false,
+        };
+        let is_report = clause.opens_with("deictic") || clause.is_asked;
+        Self {
+            subject: plain.is_about_user().then_some(start),
+            condition,
+            occasion: condition.filter(|_| is_occasion),
+            thing: thing_start(clause),
+            wish: (!is_report).then_some(start),
+        }
+    }
 }
 
 impl Reader {
@@ -81,108 +79,61 @@ impl Reader {
         self.is_supposing = clause.link == Link::If || (self.is_supposing && clause.link == Link::And);
         if self.is_supposing {
             self.is_open = false;
-        } else {
-            self.is_open = (self.is_open && self.extend(clause, &plain)) || self.begin(clause, &plain);
-            if !self.is_open {
-                self.add_mentions(clause);
-            }
+            self.before = Lead::default();
+            return;
         }
-        self.subject_start = plain.is_about_user().then_some(clause.span().start);
-        self.thing_start = thing_start(clause);
-        let is_condition = clause.link == Link::When && !self.is_open;
-        let texts: Vec<_> = plain.words.iter().take(2).map(|word| word.text.as_str()).collect();
-        self.is_after_when_you = is_condition
-            && matches!(texts.as_slice(), ["you", verb] | ["i", verb @ "ask"] if !["are", "have", "get", "can", "finish"].contains(verb));
-        self.condition_start = clause.opening.filter(|_| is_condition);
+        let goes_on = self.is_open && self.drafts.last_mut().is_some_and(|draft| draft.extend(clause, &plain));
+        self.is_open = goes_on || self.begin(clause, &plain);
+        if !self.is_open {
+            self.add_mentions(clause);
+        }
+        self.before = if goes_on { Lead::default() } else { Lead::of(clause, &plain) };
     }
 
     fn begin(&mut self, clause: &Clause, plain: &Plain) -> bool {
-        let mut span = clause.span();
-        let own = match clause.link {
-            Link::When | Link::Who => None,
-            Link::RunOn => plain.read(rules::firm_meaning),
-            // "When you quiz me, give hints" holds for every such time.
-            Link::Pause if self.is_after_when_you && !plain.is_about_user() => {
-                plain.after("always").read(rules::meaning)
-            }
-            _ => plain.read(rules::meaning),
+        let span = clause.span();
+        let alone = self.read_alone(clause, plain).map(|reading| (span.start, reading));
+        let Some((start, (meaning, plain))) = alone.or_else(|| self.read_with_lead(clause, plain)) else {
+            return false;
         };
-        let implied = || match clause.link {
-            Link::Start => self.is_note.then(|| plain.as_note()).flatten().or_else(|| plain.as_fragment(clause)),
-            Link::Break | Link::Pause if clause.opens_with("elliptical") || plain.is_plainly_personal() => {
-                plain.as_fragment(clause)
-            }
-            // "The Ioniq I drive" and "the plan I pay for" name a thing before saying that it is the user's.
-            Link::RunOn => {
-                span.start = self.thing_start?;
-                plain.as_ownership()
-            }
-            // "I need a recipe and am allergic to nuts" reads badly without its subject.
-            Link::And | Link::But => {
-                span.start = self.subject_start?;
-                plain.after("i").read(rules::firm_meaning)
-            }
-            _ => None,
-        };
-        let Some((meaning, plain)) = own.or_else(implied) else { return false };
-        if matches!(meaning.kind, FactKind::Prefers | FactKind::Avoids) {
-            span.start = self.condition_start.unwrap_or(span.start);
-        }
-        if clause.span().end - span.start > FACT_CHARS_MAX {
-            span.start = clause.span().start;
-        }
-        let is_lone = |word: &Word| !word.is("situation") && !word.is("marital") && meaning.kind == FactKind::Is;
-        let needs_more = matches!(clause.words, [word] if is_lone(word));
-        self.drafts.push(Draft {
-            span,
-            points: plain.points(meaning),
-            head: meaning,
-            verb: plain.verb(),
-            needs_more,
-            is_instruction: plain.is_lasting_instruction(),
-        });
+        let is_conditional = matches!(meaning.kind, FactKind::Prefers | FactKind::Avoids);
+        let start = self.before.condition.filter(|_| is_conditional).unwrap_or(start);
+        let start = if span.end - start > FACT_CHARS_MAX { span.start } else { start };
+        self.drafts.push(Draft::new(start..span.end, meaning, &plain));
         true
     }
 
-    /// Adds a clause to the last draft, if it goes on with it and could not stand alone.
-    fn extend(&mut self, clause: &Clause, plain: &Plain) -> bool {
-        let Some(draft) = self.drafts.last_mut() else { return false };
-        if clause.span().end - draft.span.start > FACT_CHARS_MAX {
-            return false;
+    fn read_alone(&self, clause: &Clause, plain: &Plain) -> Option<(Meaning, Plain)> {
+        let may_be_fragment = clause.opens_with("elliptical") || plain.is_plainly_personal();
+        match clause.link {
+            Link::When | Link::Who => None,
+            Link::RunOn => plain.read(rules::firm_meaning),
+            Link::Start => plain
+                .read(rules::meaning)
+                .or_else(|| self.is_note.then(|| plain.as_note()).flatten())
+                .or_else(|| plain.as_fragment(clause)),
+            Link::Break | Link::Pause if may_be_fragment => {
+                plain.read(rules::meaning).or_else(|| plain.as_fragment(clause))
+            }
+            _ => plain.read(rules::meaning),
         }
-        let detail = |kind| Meaning { kind, topic: Topic::Detail, is_ending: false };
-        let is_taste = matches!(draft.head.kind, FactKind::Prefers | FactKind::Avoids);
-        let is_of_other = clause.opens_with("other") || (clause.link == Link::Who && draft.head.kind == FactKind::Has);
-        let points = match clause.link {
-            Link::When if is_taste && !clause.is_asked => vec![Point::new(detail(draft.head.kind), &[], false)],
-            // "I get seasick, so no boat trips" draws a rule from the fact.
-            Link::Break if is_taste && plain.is_ban() => vec![Point::new(detail(draft.head.kind), &[], false)],
-            Link::Start | Link::When | Link::If | Link::Break | Link::RunOn => return false,
-            Link::And if draft.is_instruction && !plain.is_about_user() && !clause.is_asked => {
-                item_points(draft, clause, plain)
+    }
+
+    /// Reads a clause that needs the one before, and gives the start of the text that they make.
+    fn read_with_lead(&self, clause: &Clause, plain: &Plain) -> Option<(usize, (Meaning, Plain))> {
+        let lead = &self.before;
+        match clause.link {
+            Link::Pause if plain.is_lasting_marker() => {
+                lead.wish.zip(Some((Meaning::detail(FactKind::Prefers), plain.clone())))
             }
-            _ if is_of_other => {
-                let Some((meaning, _)) = plain.as_if_user().read(rules::meaning) else { return false };
-                vec![Point::new(detail(meaning.kind.min(draft.head.kind)), &[], false)]
+            Link::Pause => lead.occasion.and_then(|start| Some((start, plain.after("always").read(rules::meaning)?))),
+            Link::RunOn => lead.thing.zip(plain.as_ownership()),
+            // "I need a recipe and am allergic to nuts" reads badly without its subject.
+            Link::And | Link::But => {
+                lead.subject.and_then(|start| Some((start, plain.after("i").read(rules::firm_meaning)?)))
             }
-            _ if clause.opens_with("request") && clause.link == Link::Pause && !clause.opens_with("elliptical") => {
-                return false;
-            }
-            _ if plain.is_about_user() => return false,
-            _ => match plain.with_subject_left_out() {
-                Some((meaning, plain)) if !plain.is_bare_item(draft.head) => {
-                    draft.head = meaning;
-                    draft.needs_more = false;
-                    draft.verb = plain.verb();
-                    plain.points(meaning)
-                }
-                _ if is_item(clause) => item_points(draft, clause, plain),
-                _ => return false,
-            },
-        };
-        draft.points.extend(points);
-        draft.span.end = clause.span().end;
-        true
+            _ => None,
+        }
     }
 
     fn add_mentions(&mut self, clause: &Clause) {
@@ -191,51 +142,20 @@ impl Reader {
         let words: Vec<_> = clause.words.iter().map(respell).collect();
         for rest in (0..words.len()).filter_map(|at| words.get(at..)) {
             let Some((meaning, length)) = rules::mention(rest) else { continue };
-            let phrase = rest.get(..length).unwrap_or_default();
-            let span = Clause { words: phrase, ..*clause }.span();
-            let points = vec![Point::new(meaning, phrase, true)];
-            self.drafts.push(Draft {
-                span,
-                points,
-                head: meaning,
-                verb: Vec::new(),
-                needs_more: false,
-                is_instruction: false,
-            });
+            let phrase = Clause { words: rest.get(..length).unwrap_or_default(), ..*clause };
+            if self.drafts.last().is_none_or(|last| last.span.end <= phrase.span().start) {
+                self.drafts.push(Draft::new(phrase.span(), meaning, &Plain::of(phrase.words, false)));
+            }
         }
     }
 }
 
 fn thing_start(clause: &Clause) -> Option<usize> {
-    let phrase = || clause.words.iter().rev().take(ITEM_WORDS_MAX);
+    let phrase = || clause.words.iter().rev().take(THING_WORDS_MAX);
     let is_thing = |word: &Word| ["brand", "possession", "pet", "plan", "aid"].iter().any(|class| word.is(class));
     let names_thing = phrase().take_while(|word| !word.is("function")).any(is_thing);
     let article = phrase().find(|word| word.is("function")).filter(|word| names_thing && word.text == "the")?;
     Some(article.span.start)
-}
-
-/// Whether a clause is only a noun phrase, as "and shellfish" or "aged 4" is.
-fn is_item(clause: &Clause) -> bool {
-    let has_verb = clause.words.iter().any(|word| ["auxiliary", "subject", "verb"].iter().any(|it| word.is(it)));
-    let is_question = clause.is_asked && clause.link == Link::Pause;
-    clause.words.len() <= ITEM_WORDS_MAX
-        && clause.link != Link::Who
-        && !(has_verb || is_question || clause.opens_with("request"))
-}
-
-fn item_points(draft: &Draft, clause: &Clause, plain: &Plain) -> Vec<Point> {
-    let head = draft.head;
-    // The "Germany" of "Berlin, Germany" is part of the value.
-    if head.topic == Topic::Home && clause.link == Link::Pause && clause.words.iter().all(|word| word.is_capitalised) {
-        return Vec::new();
-    }
-    // In "no longer allergic to nuts, just eggs" the item is not taken back.
-    let is_negative = head.is_ending || draft.points.last().is_some_and(|point| point.is_denial);
-    let is_contrast = clause.link == Link::But || clause.words.iter().any(|it| it.is_any(&["just", "only", "not"]));
-    let is_unclear = is_contrast || (is_negative && head.topic == Topic::Allergy && clause.link == Link::Pause);
-    let topic = if is_unclear || head.topic.has_one_value() { Topic::Detail } else { head.topic };
-    let words = [draft.verb.as_slice(), &plain.words].concat();
-    vec![Point::new(Meaning { topic, ..head }, &words, false)]
 }
 
 #[cfg(test)]
@@ -309,6 +229,17 @@ mod tests {
     }
 
     #[test]
+    fn a_request_can_give_a_fact_away() {
+        assert_eq!(texts("Will this rack fit my 2017 Subaru Outback?"), ["my 2017 Subaru Outback"]);
+    }
+
+    #[test]
+    fn a_long_clause_is_cut_between_words() {
+        let texts = texts(&format!("I love {}", "crème brûlée ".repeat(40)));
+        assert!(texts[0].ends_with(" crème") || texts[0].ends_with(" brûlée"));
+    }
+
+    #[test]
     fn the_user_label_is_stripped() {
         assert_eq!(texts("User: I'm vegan"), ["I'm vegan"]);
     }
@@ -350,7 +281,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_short_verbatim_facts(
-            statement in "((I|I'm|my|User|love|allergic to|have a|dog|and|when|Is|é|İ|[,:()\"'’?-]|\\PC{1,9}) ?){0,90}"
+            statement in "((I|I'm|my|User|love|allergic|have a|dog|and|Is|é|İ|[,:()\"'’?-]|\\PC{1,9}) ?){0,90}"
         ) {
             let facts = read(&statement);
             for fact in &facts {

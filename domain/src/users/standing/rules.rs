@@ -14,6 +14,13 @@ pub struct Meaning {
     pub is_ending: bool,
 }
 
+impl Meaning {
+    /// For words that belong to a fact but are compared with nothing.
+    pub fn detail(kind: FactKind) -> Self {
+        Self { kind, topic: Topic::Detail, is_ending: false }
+    }
+}
+
 struct Rule {
     /// `None` for a rule that rejects the clause.
     meaning: Option<Meaning>,

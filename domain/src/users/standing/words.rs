@@ -13,28 +13,28 @@ const TERM_WORDS_MAX: usize = 2;
 const SPELLINGS: &str = "im=i am,ive=i have,iam=i am,dont=do not,doesnt=does not,didnt=did not,cant=can not,\
     cannot=can not,can't=can not,won't=will not,wont=will not,isnt=is not,havent=have not,ain't=am not,u=you,ur=your,\
     whats=what is,let's=lets,name's=name is,my names=my name is,favorite=favourite,favorites=favourite,fav=favourite,\
-    favourites=favourite,fave=favourite,go to is=favourite is,my go to=my favourite,pls=please,plz=please,\
-    bc=because,cuz=because,coz=because,cos=because,b / c=because,w /=with,y / o=yo,years old=yo,year old=yo,\
-    yrs old=yo,yr old=yo,years of age=yo,month old=yo,months old=yo,week old=yo,weeks old=yo,no longer=nolonger,\
-    any more=anymore,any longer=anymore,from now on=henceforth,from here on out=henceforth,from here on=henceforth,\
+    favourites=favourite,fave=favourite,go to is=favourite is,my go to=my favourite,pls=please,plz=please,bc=because,\
+    cuz=because,coz=because,cos=because,b / c=because,w /=with,y / o=yo,years old=yo,year old=yo,yrs old=yo,yr old=yo,\
+    years of age=yo,month old=yo,months old=yo,week old=yo,weeks old=yo,no longer=nolonger,any more=anymore,\
+    any longer=anymore,from now on=henceforth,from here on out=henceforth,from here on=henceforth,\
     going forward=henceforth,moving forward=henceforth,in the future=henceforth,in future=henceforth,\
-    for future reference=fyi,by the way=fyi,for the record=fyi,for context=fyi,for reference=fyi,\
-    just so you know=fyi,so you know=fyi,heads up=fyi,to be honest=fyi,in general=generally,as a rule=generally,\
-    by default=always,at all times=always,all the time=always,tend to=usually,tends to=usually,kind of=kinda,\
-    sort of=kinda,a bit of=kinda,a bit=kinda,right now=today,at the moment=currently,these days=nowadays,\
-    this morning=today,this afternoon=today,this evening=today,last night=today,this week=today,this weekend=today,\
-    this time=today,for now=today,all day=today,this month=today,as well as=and,as well=too,even though=although,\
-    because of=becauseof,given that=because,now that=because,seeing as=because,by heart=fluently,e . g .=including,such as=including,\
-    dr .=dr,mr .=mr,mrs .=mrs,ms .=ms,st .=st,used to=usedto,gave up=quit,given up=quit,cut out=quit,\
-    passed away=died,got rid of=sold,gave away=sold,full time=fulltime,part time=parttime,stay at home=stayathome,\
+    for future reference=fyi,by the way=fyi,for the record=fyi,for context=fyi,for reference=fyi,just so you know=fyi,\
+    so you know=fyi,heads up=fyi,to be honest=fyi,in general=generally,as a rule=generally,by default=always,\
+    at all times=always,all the time=always,tend to=usually,tends to=usually,kind of=kinda,sort of=kinda,\
+    a bit of=kinda,a bit=kinda,right now=today,at the moment=currently,these days=nowadays,this morning=today,\
+    this afternoon=today,this evening=today,last night=today,this week=today,this weekend=today,this time=today,\
+    for now=today,all day=today,this month=today,as well as=and,as well=too,even though=although,because of=becauseof,\
+    given that=because,now that=because,seeing as=because,by heart=fluently,e . g .=including,such as=including,\
+    dr .=dr,mr .=mr,mrs .=mrs,ms .=ms,st .=st,used to=usedto,gave up=quit,given up=quit,cut out=quit,passed away=died,\
+    got rid of=sold,gave away=sold,full time=fulltime,part time=parttime,stay at home=stayathome,\
     self employed=selfemployed,hard of hearing=hardofhearing,color blind=colorblind,colour blind=colorblind,\
     left handed=lefthanded,right handed=righthanded,non binary=nonbinary,plant based=plantbased,low carb=lowcarb,\
-    night owl=nightowl,early bird=earlybird,early riser=earlybird,morning person=earlybird,in law=inlaw,\
-    in laws=inlaw,blood pressure=bloodpressure,guinea pig=guineapig,guinea pigs=guineapig,type 1=type1,type 2=type2,\
-    type i=type1,type ii=type2,blood thinners=bloodthinner,blood thinner=bloodthinner,hearing aids=hearingaid,\
-    hearing aid=hearingaid,air fryer=airfryer,bearded dragon=beardeddragon,non smoker=nonsmoker,\
-    born and raised=born,born and bred=born,steam deck=steamdeck,apple watch=applewatch,instant pot=instantpot,\
-    heat pump=heatpump,green card=citizenship,hay fever=hayfever,a lot of=many";
+    night owl=nightowl,early bird=earlybird,early riser=earlybird,morning person=earlybird,in law=inlaw,in laws=inlaw,\
+    blood pressure=bloodpressure,guinea pig=guineapig,guinea pigs=guineapig,type 1=type1,type 2=type2,type i=type1,\
+    type ii=type2,blood thinners=bloodthinner,blood thinner=bloodthinner,hearing aids=hearingaid,\
+    hearing aid=hearingaid,air fryer=airfryer,bearded dragon=beardeddragon,non smoker=nonsmoker,born and raised=born,\
+    born and bred=born,steam deck=steamdeck,apple watch=applewatch,instant pot=instantpot,heat pump=heatpump,\
+    green card=citizenship,hay fever=hayfever,a lot of=many";
 
 /// For a phrase's first word: the words that follow it, and what the whole is read as.
 type Spellings = HashMap<&'static str, Vec<(Vec<&'static str>, &'static str)>>;

@@ -13,6 +13,7 @@ RENAMED = {
     "get_own_agent": "me",
     "get_session": "session",
     "get_trust": "agent_trust",
+    "get_user_profile": "user_profile",
     "list_activity": "agent_activity",
     "list_agents": "agents",
     "list_checkpoints": "session_checkpoints",
@@ -24,6 +25,7 @@ RENAMED = {
     "list_memories": "memories",
     "list_notifications": "notifications",
     "list_sessions": "sessions",
+    "list_users": "users",
     "list_verdicts": "sentinel_verdicts",
     "list_watches": "watches",
     "open_stream": "stream",
@@ -35,7 +37,10 @@ RENAMED = {
 
 BETWEEN_PEERS = {"answer_pull", "answer_purchase"}
 # Sending one of these twice does no harm.
-REPEATABLE = {"recall", "explain_recall", "relate", "expand", "compile_context", "evaluate_workflow", "resolve_route"}
+REPEATABLE = {
+    *("recall", "explain_recall", "relate", "expand", "compile_context", "evaluate_workflow", "resolve_route"),
+    "store_messages",
+}
 PAYABLE = {"recall", "explain_recall", "buy_memory"}
 # The admin key may decide these, but only when the caller says so.
 APPROVING = {"get_run", "record_outcome", "set_authorities", "set_bindings", "set_facts"}

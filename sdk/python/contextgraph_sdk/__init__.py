@@ -20,6 +20,7 @@ from .exceptions import (
     RateLimitError,
     ServerError,
     SpendingCapError,
+    TurnNotStoredError,
     ValidationError,
 )
 from .helpers.consulting import (
@@ -35,6 +36,7 @@ from .payments import Payer
 if TYPE_CHECKING:
     from .langgraph_store import ContextGraphStore as ContextGraphStore
     from .memory_tool import ContextGraphAnthropicMemoryTool as ContextGraphAnthropicMemoryTool
+    from .openai_agents import ContextGraphRunner as ContextGraphRunner
 
 __all__ = [
     "AsyncContextGraph",
@@ -66,11 +68,16 @@ __all__ = [
     "SubscriptionContext",
     "SubscriptionPlan",
     "SubscriptionPolicyManager",
+    "TurnNotStoredError",
     "ValidationError",
 ]
 
 # Each needs a package that most users lack.
-_OPTIONAL = {"ContextGraphAnthropicMemoryTool": ".memory_tool", "ContextGraphStore": ".langgraph_store"}
+_OPTIONAL = {
+    "ContextGraphAnthropicMemoryTool": ".memory_tool",
+    "ContextGraphRunner": ".openai_agents",
+    "ContextGraphStore": ".langgraph_store",
+}
 
 if not TYPE_CHECKING:
 

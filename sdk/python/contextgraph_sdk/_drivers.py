@@ -41,7 +41,9 @@ class Driver:
         self._flow, self._http = flow, httpx.Client(**_settings(flow))
 
     def close(self) -> None:
-        self._http.close()
+        """Does nothing on a user's client, whose connections are shared."""
+        if self._flow.user_id is None:
+            self._http.close()
 
     def __enter__(self) -> Self:
         return self
@@ -135,12 +137,16 @@ class AsyncDriver:
     def _http(self) -> httpx.AsyncClient:
         """Connections belong to the loop that opened them."""
         if (loop := asyncio.get_running_loop()) not in self._of_loops:
-            self._of_loops = {other: it for other, it in self._of_loops.items() if not other.is_closed()}
+            # Changed in place, because the users' clients share it.
+            for closed in [other for other in list(self._of_loops) if other.is_closed()]:
+                self._of_loops.pop(closed, None)
             self._of_loops[loop] = httpx.AsyncClient(**_settings(self._flow))
         return self._of_loops[loop]
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        """Does nothing on a user's client, whose connections are shared."""
+        if self._flow.user_id is None:
+            await self._http.aclose()
 
     async def __aenter__(self) -> Self:
         return self

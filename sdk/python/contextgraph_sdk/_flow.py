@@ -4,6 +4,7 @@ import base64
 import inspect
 import json
 import random
+import re
 import time
 import uuid
 from collections.abc import Awaitable, Generator
@@ -11,6 +12,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 
@@ -33,6 +35,7 @@ Steps = Generator[httpx.Request | float | Awaitable[Any], Any, T]
 _LIFECYCLE = ("suspend_agent", "reactivate_agent", "delete_agent", "erase_agent")
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _PAGE_MAX = 1000
+_USER_ID_CHARS_MAX = 256
 
 
 def _plain(value: object) -> object:
@@ -50,9 +53,27 @@ class Flow:
     timeout: float
     retries: int
     payer: Payer | None
+    user_id: str | None = None
+
+    def for_user(self, user_id: object) -> "Flow":
+        # An unset variable must not become a call for no user.
+        if not isinstance(user_id, str):
+            raise ValidationError(f"`user_id` must be a string, got {type(user_id).__name__}", 400, "invalid_value")
+        if not user_id.strip():
+            raise ValidationError("`user_id` must not be blank", 400, "blank_text")
+        if len(user_id) > _USER_ID_CHARS_MAX or re.search(r"[\0\ud800-\udfff]", user_id):
+            problem = f"`user_id` must be Unicode text of at most {_USER_ID_CHARS_MAX} characters, with no NUL"
+            raise ValidationError(problem, 400, "invalid_value")
+        if self.user_id not in (None, user_id):
+            raise PermissionDeniedError("this client is for one user, and cannot act for another", 403, "forbidden")
+        return replace(self, user_id=user_id)
 
     def request(self, call: Call, timeout: httpx.Timeout) -> httpx.Request:
-        headers = given({**self.keys.headers(call), **call.headers, "PAYMENT-SIGNATURE": call.payment_token})
+        query = given(call.query)
+        # An id may be an email address, and proxies log URLs.
+        user_id = self.for_user(query.pop("user_id")).user_id if "user_id" in query else self.user_id
+        extra = {"PAYMENT-SIGNATURE": call.payment_token, "X-User-Id": user_id and quote(user_id, safe="")}
+        headers = given({**self.keys.headers(call), **call.headers, **extra})
         for name, value in headers.items():
             if not (isinstance(value, str) and value.isascii() and value.isprintable()):
                 raise ValidationError(f"`{name}` must be a string of printable ASCII", 400, "invalid_parameter")
@@ -62,7 +83,7 @@ class Flow:
         return httpx.Request(
             call.verb,
             self.url + call.path(),
-            params=given(call.query),
+            params=query,
             headers={name: it.strip() for name, it in headers.items()}
             | ({} if call.body is None else {"Content-Type": "application/json"}),
             content=content if content is None or isinstance(content, str | bytes) else "".join(content),
@@ -159,7 +180,9 @@ class Flow:
     def _pay(self, payer: Payer, call: Call, due: PaymentRequiredError) -> Steps[str]:
         asset, decimals = payer.asset, payer.decimals
         if asset is None:
-            terms = yield from self.value(Call("", "GET", "/v1/org/payments", "agent", call.actor, is_repeatable=True))
+            # The terms are the org's, so their route refuses a user.
+            get_terms = Call("", "GET", "/v1/org/payments", "agent", call.actor, is_repeatable=True)
+            terms = yield from replace(self, user_id=None).value(get_terms)
             asset, decimals = f"{terms['network']}/{terms['asset']}", terms["decimals"]
         price, quote = payer.reserve(due, asset, decimals), due.body["x402"]
         try:

@@ -36,8 +36,11 @@ def _content(path: Path, text: str | None) -> str:
 class Tree:
     """The files as they were when it was made. A directory has a memory only once it has been emptied."""
 
-    def __init__(self, client: ContextGraph, agent_id: str, source: str, store: Callable[[str], Stored]) -> None:
+    def __init__(
+        self, client: ContextGraph, agent_id: str, source: str, store: Callable[[str], Stored], *, is_users: bool
+    ) -> None:
         self._client, self._agent_id, self._source, self._store = client, agent_id, source, store
+        self._is_users = is_users
         self._memories: list[tuple[Path, Memory]] = []
         self.files: dict[Path, File] = {}
         self.directories: set[Path] = {()}
@@ -54,7 +57,9 @@ class Tree:
                     self.files[path] = File(memory["memory_id"], text.removesuffix(_END))
 
     def _list(self) -> list[Memory]:
-        listed = self._client.iter_memories(self._agent_id, source_uri=self._source, include_other_orgs=False)
+        listed = self._client.iter_memories(
+            self._agent_id, source_uri=self._source, include_other_orgs=False, only_users=self._is_users or None
+        )
         return [it for it in listed if it["agent_id"] == self._agent_id]
 
     def __contains__(self, path: Path) -> bool:

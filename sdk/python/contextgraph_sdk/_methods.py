@@ -437,7 +437,7 @@ class Methods(Driver):
 
     def store_messages(self, agent_id: str, messages: list[Any], *, access_list: list[str] | None = None, conversation_id: str | None = None, expires_in_days: int | None = None, metadata: dict[str, Any] | None = None, occurred_at: str | None = None, scope: str | None = None, tags: list[str] | None = None, user_id: str | None = None, visibility: models.Visibility | None = None) -> models.StoredMessages:
         """Store a conversation's new messages. `POST /v1/memory/messages`"""
-        return cast('models.StoredMessages', self._send(Call('store_messages', 'POST', '/v1/memory/messages', 'agent', agent_id, body={'access_list': access_list, 'conversation_id': conversation_id, 'expires_in_days': expires_in_days, 'messages': messages, 'metadata': metadata, 'occurred_at': occurred_at, 'scope': scope, 'tags': tags, 'user_id': user_id, 'visibility': visibility})))
+        return cast('models.StoredMessages', self._send(Call('store_messages', 'POST', '/v1/memory/messages', 'agent', agent_id, body={'access_list': access_list, 'conversation_id': conversation_id, 'expires_in_days': expires_in_days, 'messages': messages, 'metadata': metadata, 'occurred_at': occurred_at, 'scope': scope, 'tags': tags, 'user_id': user_id, 'visibility': visibility}, is_repeatable=True)))
 
     def recall(self, agent_id: str, query: str, limit: int | None = None, payment_token: str | None = None, *, as_of: str | None = None, author: str | None = None, include_hypotheses: bool | None = None, include_other_orgs: bool | None = None, include_unscoped: bool | None = None, metadata: dict[str, Any] | None = None, min_confidence: float | None = None, min_score: float | None = None, rerank: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, stage: models.Stage | None = None, tags: list[str] | None = None, until: str | None = None, all_users: bool | None = None, detail: models.Detail | None = None, user_id: str | None = None) -> list[models.Hit]:
         """Recall claims, best first. `POST /v1/memory/recall`"""
@@ -771,7 +771,7 @@ class Methods(Driver):
         """List what each key did on each day. `GET /v1/usage`"""
         return self._items(Call('get_usage', 'GET', '/v1/usage', 'agent', agent_id, query={'since': since, 'until': until, 'limit': limit}, is_repeatable=True))
 
-    def list_users(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None) -> list[models.User]:
+    def users(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None) -> list[models.User]:
         """List the org's end users, by id. `GET /v1/users`"""
         return cast('list[models.User]', self._collect(Call('list_users', 'GET', '/v1/users', 'agent', agent_id, query={'prefix': prefix, 'limit': limit}, is_repeatable=True)))
 
@@ -791,7 +791,7 @@ class Methods(Driver):
         """Export all that is held about a user, as JSON Lines. `GET /v1/users/export`"""
         return self._lines(Call('export_user', 'GET', '/v1/users/export', 'agent', agent_id, query={'user_id': user_id}, is_repeatable=True, may_be_text=True))
 
-    def get_user_profile(self, agent_id: str, *, token_budget: int | None = None, scope: str | None = None, user_id: str | None = None) -> models.UserProfile:
+    def user_profile(self, agent_id: str, *, token_budget: int | None = None, scope: str | None = None, user_id: str | None = None) -> models.UserProfile:
         """Get a user's current standing facts. `GET /v1/users/profile`"""
         return cast('models.UserProfile', self._send(Call('get_user_profile', 'GET', '/v1/users/profile', 'agent', agent_id, query={'token_budget': token_budget, 'scope': scope, 'user_id': user_id}, is_repeatable=True)))
 

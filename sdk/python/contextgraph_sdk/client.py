@@ -1,6 +1,7 @@
 """The two clients."""
 
 import asyncio
+import copy
 import os
 from typing import Self, TypedDict, Unpack
 
@@ -73,6 +74,17 @@ class _Client:
     def base_url(self) -> str:
         return self._flow.url
 
+    @property
+    def user_id(self) -> str | None:
+        """The id that `for_user` was given."""
+        return self._flow.user_id
+
+    def for_user(self, user_id: str) -> Self:
+        """A client whose every call is for this end user. It shares this one's connections and keys."""
+        client = copy.copy(self)
+        client._flow = self._flow.for_user(user_id)
+        return client
+
     def add_key(self, agent_id: str, api_key: str) -> None:
         """Lets calls that name this agent act as it."""
         self._flow.keys.add(agent_id, _checked(api_key) or "")
@@ -80,6 +92,7 @@ class _Client:
     def _sync(self, agent_id: str, session_id: str, workspace: StrPath | None, doctor: bool) -> SyncedDirectory:
         arguments = ["memdir", "sync", f"--session={session_id}", *([] if doctor else ["--no-doctor"])]
         arguments += [] if workspace is None else [f"--workspace={os.fspath(workspace)}"]
+        arguments += [] if self.user_id is None else [f"--user={self.user_id}"]
         # With no key, `cg` would fall back on the saved login.
         env = {"CG_SERVER_URL": self.base_url, "CG_AGENT_KEY": self._flow.keys.of_agent(agent_id) or "none"}
         synced: SyncedDirectory = _binary.run(arguments, env, MemoryDirectoryError, self._flow.timeout)
@@ -103,6 +116,11 @@ class ContextGraph(Methods, _Client):
         """Write the session's state into `.contextgraph/` in the workspace, by default the session's own."""
         self._run(self._flow.check_actor(Call("", "GET", "", "agent", agent_id)))
         return self._sync(agent_id, session_id, workspace_path, include_doctor)
+
+
+def acts_for_a_user(client: ContextGraph, agent_id: str) -> bool:
+    """Whether the client or its key is one user's. Its reads then also return what is no user's."""
+    return bool(client.user_id or client.me(requester_agent_id=agent_id)["key"]["user_id"])
 
 
 class AsyncContextGraph(AsyncMethods, _Client):

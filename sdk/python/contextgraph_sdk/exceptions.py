@@ -13,6 +13,14 @@ class MemoryDirectoryError(ContextGraphSDKError):
     """The `.contextgraph/` directory could not be written."""
 
 
+class TurnNotStoredError(ContextGraphSDKError):
+    """The agent answered, but its turn may not be stored. `result` is the run's, and `messages` can be sent again."""
+
+    def __init__(self, message: str, messages: list[dict[str, str]], result: Any) -> None:
+        super().__init__(message)
+        self.messages, self.result = messages, result
+
+
 class ContextGraphTransportError(ContextGraphSDKError):
     """No usable reply came. A write may still have happened."""
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from itertools import chain, islice
 from typing import Any
 
@@ -24,7 +25,7 @@ from langgraph.store.base import (
     SearchOp,
 )
 
-from .client import ContextGraph
+from .client import ContextGraph, acts_for_a_user
 from .exceptions import InvalidRequestError, NotFoundError
 from .models import Memory, Visibility
 
@@ -91,6 +92,7 @@ class ContextGraphStore(BaseStore):
         self, client: ContextGraph, agent_id: str, *, name: str = "default", visibility: Visibility = "private"
     ) -> None:
         self._client, self._agent_id, self._name, self._visibility = client, agent_id, name, visibility
+        self._is_users = cache(lambda: acts_for_a_user(client, agent_id))
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         return [self._run(op) for op in ops]
@@ -125,11 +127,13 @@ class ContextGraphStore(BaseStore):
             source_uri=source,
             include_unscoped=False,
             include_other_orgs=False,
+            only_users=self._is_users() or None,
         )
         return filter(self._is_an_item, listed)
 
     def _is_an_item(self, memory: Memory) -> bool:
-        return memory["agent_id"] == self._agent_id and memory["source_uri"].startswith("langgraph://")
+        is_own = memory["agent_id"] == self._agent_id and bool(memory["user_id"]) == self._is_users()
+        return is_own and memory["source_uri"].startswith("langgraph://")
 
     def _versions(self, namespace: Namespace, key: str) -> list[Memory]:
         """Oldest first. There are several only while a put is under way, or after one that broke off."""

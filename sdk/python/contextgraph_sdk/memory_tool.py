@@ -5,6 +5,7 @@ import random
 import re
 import time
 from collections.abc import Callable
+from functools import cache
 from urllib.parse import quote
 
 from anthropic.lib.tools import BetaFunctionToolResultType, ToolError
@@ -12,7 +13,7 @@ from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
 
 from ._memory_files import ROOT, Overtaken, Path, Tree, spelled
-from .client import ContextGraph
+from .client import ContextGraph, acts_for_a_user
 from .exceptions import InvalidRequestError
 from .models import Stored, Visibility
 
@@ -86,7 +87,7 @@ def _listing(tree: Tree, top: Path, given: str) -> str:
 
 
 class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
-    """Each file is a memory of this agent, which recall finds like any other. Each namespace is a tree of its own."""
+    """Each file is a memory of this agent, which recall finds like any other. Each user and namespace has a tree."""
 
     def __init__(
         self,
@@ -118,7 +119,8 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
                 expires_in_days=default_expires_in_days,
             )
 
-        self._load: Callable[[], Tree] = lambda: Tree(client, agent_id, source, store)
+        is_users = cache(lambda: acts_for_a_user(client, agent_id))
+        self._load: Callable[[], Tree] = lambda: Tree(client, agent_id, source, store, is_users=is_users())
 
     def _with_tree(self, act: Callable[[Tree], str]) -> str:
         """After another writer, the command is carried out on what that left."""

@@ -8,6 +8,16 @@ export class ContextGraphTransportError extends ContextGraphSDKError {}
 /** The service could not be reached or started, or did not answer in time. */
 export class ContextGraphConnectionError extends ContextGraphTransportError {}
 
+/** The model answered, but its turn may not be stored. `messages` has the turn, answer included, and can be sent again. */
+export class TurnNotStoredError extends ContextGraphSDKError {
+  constructor(
+    readonly messages: { role: "user" | "assistant"; content: string }[],
+    cause: Error,
+  ) {
+    super(`the turn was not stored: ${cause.message}`, { cause });
+  }
+}
+
 /** The service refused. Match on `code`; `body` is its whole reply. */
 export class ContextGraphAPIError extends ContextGraphSDKError {
   readonly code: string;

@@ -1170,7 +1170,7 @@ export interface GetUsageInput {
   limit?: number;
 }
 
-export interface ListUsersInput {
+export interface UsersInput {
   prefix?: string;
   limit?: number;
 }
@@ -1194,7 +1194,7 @@ export interface ExportUserInput {
   user_id?: string | null;
 }
 
-export interface GetUserProfileInput {
+export interface UserProfileInput {
   token_budget?: number;
   scope?: string;
   user_id?: string | null;
@@ -1783,7 +1783,7 @@ export class Methods extends Transport {
 
   /** Store a conversation's new messages. `POST /v1/memory/messages` */
   storeMessages(input: StoreMessagesInput, signal?: AbortSignal): Promise<models.StoredMessages> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/memory/messages", "key": "agent", "body": {}}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/memory/messages", "key": "agent", "body": {}, "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Recall claims, best first. `POST /v1/memory/recall` */
@@ -2205,12 +2205,12 @@ export class Methods extends Transport {
   }
 
   /** List the org's end users, by id. `GET /v1/users` */
-  listUsers(input: ListUsersInput = {}, signal?: AbortSignal): Promise<Array<models.User>> {
+  users(input: UsersInput = {}, signal?: AbortSignal): Promise<Array<models.User>> {
     return this.collect({ route: {"verb": "GET", "path": "/v1/users", "key": "agent", "query": ["prefix", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the org's end users, by id. `GET /v1/users` */
-  iterUsers(input: ListUsersInput = {}, signal?: AbortSignal): AsyncGenerator<models.User> {
+  iterUsers(input: UsersInput = {}, signal?: AbortSignal): AsyncGenerator<models.User> {
     return this.items({ route: {"verb": "GET", "path": "/v1/users", "key": "agent", "query": ["prefix", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
@@ -2230,7 +2230,7 @@ export class Methods extends Transport {
   }
 
   /** Get a user's current standing facts. `GET /v1/users/profile` */
-  getUserProfile(input: GetUserProfileInput = {}, signal?: AbortSignal): Promise<models.UserProfile> {
+  userProfile(input: UserProfileInput = {}, signal?: AbortSignal): Promise<models.UserProfile> {
     return this.send({ route: {"verb": "GET", "path": "/v1/users/profile", "key": "agent", "query": ["token_budget", "scope", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 

@@ -8,6 +8,7 @@ import {
   ContextGraphTransportError,
   NotFoundError,
   PaymentRequiredError,
+  PermissionDeniedError,
   ValidationError,
 } from "./errors.js";
 import type { PaymentTerms } from "./models.js";
@@ -52,6 +53,7 @@ interface Call {
 }
 
 const PAGE_MAX = 1000;
+const USER_ID_CHARS_MAX = 256;
 const PASSING = [502, 503, 504];
 
 const withInput = (call: Call, more: object): Call => ({ ...call, input: { ...call.input, ...more } });
@@ -78,6 +80,7 @@ export class Transport {
   readonly url: string;
   readonly #key?: string;
   readonly #options: Options;
+  #userId?: string;
 
   constructor(url: string, key?: string, options: Options = {}) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
@@ -97,7 +100,39 @@ export class Transport {
 
   /** The same client, acting as another agent. */
   withKey(key: string): this {
-    return new (this.constructor as new (...given: unknown[]) => this)(this.url, key, this.#options);
+    return this.#copy(key, this.#userId);
+  }
+
+  /** The same client, whose every call is for this end user. */
+  forUser(userId: string): this {
+    return this.#copy(this.#key, this.#checkedUser(userId));
+  }
+
+  /** The id that `forUser` was given. */
+  get userId(): string | undefined {
+    return this.#userId;
+  }
+
+  #copy(key: string | undefined, userId: string | undefined): this {
+    const client = new (this.constructor as new (...given: unknown[]) => this)(this.url, key, this.#options);
+    client.#userId = userId;
+    return client;
+  }
+
+  #checkedUser(id: unknown): string {
+    // An unset variable must not become a call for no user, or for the user "undefined".
+    if (typeof id !== "string") {
+      throw new ValidationError(`\`user_id\` must be a string, got ${id === null ? id : typeof id}`, 400, { code: "invalid_value" });
+    }
+    if (!id.trim()) throw new ValidationError("`user_id` must not be blank", 400, { code: "blank_text" });
+    if ([...id].length > USER_ID_CHARS_MAX || /[\0\p{Surrogate}]/u.test(id)) {
+      const problem = `\`user_id\` must be Unicode text of at most ${USER_ID_CHARS_MAX} characters, with no NUL`;
+      throw new ValidationError(problem, 400, { code: "invalid_value" });
+    }
+    if (this.#userId !== undefined && this.#userId !== id) {
+      throw new PermissionDeniedError("this client is for one user, and cannot act for another", 403, { code: "forbidden" });
+    }
+    return id;
   }
 
   get #timeout(): number {
@@ -115,11 +150,15 @@ export class Transport {
     const { payment_token, as_operator, cursor, ...fields } = input as Record<string, unknown>;
     const take = (name: string) => [fields[name], delete fields[name]][0];
     const asAdmin = route.key === "admin" && this.#options.adminKey;
+    // An id may be an email address, and proxies log URLs.
+    const named = route.query?.includes("user_id") ? take("user_id") : undefined;
+    const userId = named == null ? this.#userId : this.#checkedUser(named);
     const query = [...(route.query ?? []).map((name) => [name, take(name)]), ["cursor", cursor]];
     const headers = [
       ...(route.header ?? []).map((name) => [name, take(name.toLowerCase().replaceAll("-", "_"))]),
       ["X-Agent-Key", route.key === "none" || asAdmin ? undefined : this.#key],
       ["X-Admin-Key", asAdmin || as_operator ? this.#options.adminKey : undefined],
+      ["X-User-Id", userId && encodeURIComponent(userId)],
       ["PAYMENT-SIGNATURE", payment_token],
       ["Content-Type", route.body && "application/json"],
     ];
@@ -218,7 +257,8 @@ export class Transport {
       let { asset, decimals = 6 } = payer.options;
       if (!asset) {
         const route: Route = { verb: "GET", path: "/v1/org/payments", key: "agent", isRepeatable: true };
-        const terms = await this.send<PaymentTerms>({ ...call, route, ids: [], input: {} });
+        // The terms are the org's, so their route refuses a user.
+        const terms = await this.#copy(this.#key, undefined).send<PaymentTerms>({ ...call, route, ids: [], input: {} });
         [asset, decimals] = [`${terms.network}/${terms.asset}`, terms.decimals];
       }
       return this.send(withInput(call, { payment_token: await payer.pay(due, asset, decimals) }));

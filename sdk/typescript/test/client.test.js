@@ -1,40 +1,14 @@
 // `cargo test` starts a service and a chain, and runs these tests against them.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import http from "node:http";
 import { test } from "node:test";
 
 import * as sdk from "../dist/index.js";
+import { agent, operator, relay } from "./support.js";
 
 const { ContextGraph, Payer } = sdk;
-const { SERVICE_URL, ADMIN_KEY, CHAIN_URL } = process.env;
-const operator = ContextGraph.http(SERVICE_URL, undefined, { adminKey: ADMIN_KEY });
+const { CHAIN_URL } = process.env;
 const own = { include_other_orgs: false };
-
-async function agent(options, url = SERVICE_URL) {
-  const { api_key } = await operator.registerAgent({ name: "alice", org_id: crypto.randomUUID() });
-  return ContextGraph.http(url, api_key, options);
-}
-
-/** Passes requests on. Each of `faults` in turn spoils one. */
-async function relay(t, faults) {
-  const server = http.createServer((request, response) => {
-    const fault = faults.shift();
-    if (fault === "silent") return;
-    if (typeof fault === "number") return response.writeHead(fault).end("<html>");
-    const onward = http.request(SERVICE_URL + request.url, { method: request.method, headers: request.headers }, (reply) => {
-      if (fault === "lost") return response.destroy();
-      reply.pipe(response.writeHead(reply.statusCode, reply.headers));
-      reply.on("data", (piece) => fault === "cut" && piece.includes("CLAIM_CREATED") && response.socket.end());
-    });
-    response.on("close", () => onward.destroy());
-    request.pipe(onward.on("error", () => response.destroy()));
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  t.after(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}`;
-}
 
 test("a local client stores, recalls and acts as other agents", async () => {
   const cg = await ContextGraph.local();
@@ -123,4 +97,46 @@ test("a payer signs nothing past its limits, also for purchases at once", async 
   const outcomes = await Promise.allSettled(ids.map((id) => buyer.buyMemory(id, { payment_token: undefined })));
   const said = outcomes.map((it) => it.value?.memory.content.slice(0, 6) ?? it.reason.name);
   assert.deepEqual([said.sort(), signed, payer.spent], [["Secret", "SpendingCapError"], 1, 0.002]);
+});
+
+test("ids that look alike are different users", async () => {
+  const cg = await agent();
+  const ids = ["ann", "Ann", " ann ", "a+b", "a b", "a%20b", "李@example.com\n", "🙂".repeat(256)];
+  for (const [at, id] of ids.entries()) await cg.forUser(id).store({ content: `Locker ${at}` });
+  for (const [at, id] of ids.entries()) {
+    assert.deepEqual((await cg.forUser(id).memories(own)).map((it) => it.content), [`Locker ${at}`]);
+  }
+  assert.deepEqual((await cg.users()).map((it) => it.user_id).sort(), ids.sort());
+  assert.deepEqual(await cg.memories(own), []);
+});
+
+test("a bad user id is refused at once", () => {
+  for (const id of [undefined, null, "", " \n", 7, {}, "a".repeat(257), "a\0", "\ud800"]) {
+    assert.throws(() => operator.forUser(id), { name: "ValidationError", message: /user_id/ });
+  }
+});
+
+test("a user's client cannot act for another", async () => {
+  const ann = (await agent()).forUser("ann").forUser("ann");
+  assert.throws(() => ann.forUser("ben"), sdk.PermissionDeniedError);
+  assert.throws(() => ann.withKey("other").forUser("ben"), sdk.PermissionDeniedError);
+  await assert.rejects(ann.memories({ user_id: "ben" }), sdk.PermissionDeniedError);
+  await assert.rejects(ann.store({ content: "Mine", user_id: "ben" }), sdk.PermissionDeniedError);
+});
+
+test("a user's id stays out of URLs", async (t) => {
+  const seen = [];
+  const cg = await agent({}, await relay(t, [], seen));
+  await cg.forUser("zebedee").store({ content: "I keep bees" });
+  assert.equal((await cg.memories({ ...own, user_id: "zebedee" })).length, 1);
+  assert.doesNotMatch(seen.join(), /zebedee/);
+});
+
+test("a stream has only its user's claims", async () => {
+  const cg = await agent();
+  for await (const event of cg.forUser("ann").stream("claims")) {
+    if (event.type !== "READY") return assert.equal(event.data.statement, "Ann rows");
+    await cg.forUser("ben").store({ content: "Ben sails" });
+    await cg.forUser("ann").store({ content: "Ann rows" });
+  }
 });

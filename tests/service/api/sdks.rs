@@ -52,7 +52,7 @@ fn the_python_sdk_passes_its_tests() {
 #[test]
 fn the_typescript_sdk_passes_its_tests() {
     let mut command = Command::new("node");
-    command.args(["--test", "test/client.test.js"]).current_dir(tools::typescript_sdk());
+    command.args(["--test", "test/client.test.js", "test/ai.test.js"]).current_dir(tools::typescript_sdk());
     run_with_payments(command);
 }
 

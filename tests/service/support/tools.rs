@@ -54,7 +54,8 @@ pub fn python_client(script: &str) -> Command {
 
 /// Python with all that the SDK can use, and the SDK itself from the checkout.
 pub fn python_with_sdk() -> Command {
-    let script = "python3 -m venv env; env/bin/pip install -q httpx httpx-sse pytest anthropic==2.25.0 langgraph==1.3.6 'x402[evm]==2.25.0'";
+    let script = "python3 -m venv env; env/bin/pip install -q httpx httpx-sse pytest anthropic==2.25.0 langgraph==1.3.6 \
+        openai-agents==0.30.0 'x402[evm]==2.25.0'";
     let mut command = Command::new(installed("sdk-python", script, "Python 3.11 with venv").join("env/bin/python"));
     command.env("PYTHONPATH", format!("{SDK}/python")).env("PYTHONDONTWRITEBYTECODE", "1");
     command

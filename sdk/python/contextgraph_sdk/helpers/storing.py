@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from ..client import ContextGraph
+from ..client import ContextGraph, acts_for_a_user
 from ..models import Job, Stored, Visibility
 
 _SMALL_TALK = (
@@ -147,5 +147,7 @@ class MemoryPolicyHelper:
                     has_the_readers and not hit["superseded_by"] and decisive == [*filter(_DECISIVE.search, known)]
                 )
                 if could_be and SequenceMatcher(None, words, known).ratio() >= self.duplicate_similarity_threshold:
-                    return claim["claim_id"]
+                    # What is no user's says nothing about this one.
+                    if claim["user_id"] or not acts_for_a_user(self.client, agent_id):
+                        return claim["claim_id"]
         return None

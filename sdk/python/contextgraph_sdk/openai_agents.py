@@ -108,7 +108,9 @@ class ContextGraphRunner:
         except BaseException:
             result.cancel()
             raise
-        await self._store(result)
+        # A run that the caller has cancelled may not have passed its guardrails.
+        if result.final_output is not None or result.interruptions:
+            await self._store(result)
 
     def _with_pack(self, options: dict[str, Any]) -> dict[str, Any]:
         """A filter changes only what the model sees, so the pack stays out of sessions and `to_input_list`."""

@@ -183,6 +183,22 @@ def test_a_stream_that_is_not_read_is_still_stored(runner, agent, stored):
     assert stored() == ["User: Hello", "Assistant: No idea."]
 
 
+def test_a_cancelled_stream_is_not_stored(runner, agent, stored):
+    async def cancel():
+        async with runner.run_streamed(agent, "Hello") as result:
+            result.cancel()
+
+    asyncio.run(asyncio.wait_for(cancel(), 30))
+    assert stored() == []
+
+
+def test_a_conversation_that_the_provider_keeps_gets_the_pack_once(runner, ann, alice, agent, model, stored):
+    ann.store(alice, "I live in Oslo.")
+    runner.run_sync(agent.clone(tools=[weather]), "Is it cold where I live?", previous_response_id="earlier")
+    assert [it.count("Recalled from memory") for it in model.prompts] == [1, 0]
+    assert "User: Is it cold where I live?" in stored()
+
+
 def test_long_input_stays_within_the_limits(runner, agent, stored):
     history = [{"role": role, "content": "Earlier"} for _ in range(600) for role in ("user", "assistant")]
     unanswered = [{"role": "user", "content": f"Line {number}"} for number in range(1000)]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,10 @@ from contextgraph_sdk import (
     ContextGraphStore,
     MemoryPolicyHelper,
     NotFoundError,
+    Payer,
     PermissionDeniedError,
     SharedMemoryHelper,
+    SpendingCapError,
     SubscriptionContext,
     SubscriptionPolicyManager,
     ValidationError,
@@ -155,6 +158,15 @@ def test_a_tasks_watches_are_each_users_own(cg, alice):
     for manager in managers:
         assert manager.ensure_task_subscriptions(alice, SubscriptionContext("trip", topics=["trains"]))[0].created
     assert [len(it.deactivate_task_subscriptions(alice, "trip")) for it in reversed(managers)] == [1, 1, 1]
+
+
+def test_a_users_recall_reaches_the_payer(cg, registered, alice):
+    cg.set_payout(registered["org_id"], payout_address="0x" + "ab" * 20)
+    cg.store(alice, "Quinces ripen in October.", "published", price=0.002, description="When quinces ripen")
+    buyer = cg.register_agent("eve", uuid.uuid4().hex)
+    ann = ContextGraph.http(cg.base_url, buyer["api_key"], payer=Payer(pytest.fail, max_total=0.001)).for_user("ann")
+    with pytest.raises(SpendingCapError):
+        ann.recall(buyer["agent_id"], "When quinces ripen")
 
 
 def test_a_user_is_exported_and_erased(cg, alice):

@@ -140,3 +140,11 @@ test("a stream has only its user's claims", async () => {
     await cg.forUser("ann").store({ content: "Ann rows" });
   }
 });
+
+test("a user's recall reaches the payer", async () => {
+  const seller = await agent();
+  await operator.setPayout((await seller.me()).org_id, { payout_address: `0x${"ab".repeat(20)}` });
+  await seller.store({ content: "Quinces ripen in October.", visibility: "published", price: 0.002, description: "When quinces ripen" });
+  const buyer = await agent({ payer: new Payer({ sign: assert.fail, maxTotal: 0.001 }) });
+  await assert.rejects(buyer.forUser("ann").recall({ query: "When quinces ripen" }), sdk.SpendingCapError);
+});

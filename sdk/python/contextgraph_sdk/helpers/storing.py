@@ -146,8 +146,10 @@ class MemoryPolicyHelper:
                 could_be = (
                     has_the_readers and not hit["superseded_by"] and decisive == [*filter(_DECISIVE.search, known)]
                 )
-                if could_be and SequenceMatcher(None, words, known).ratio() >= self.duplicate_similarity_threshold:
-                    # What is no user's says nothing about this one.
-                    if claim["user_id"] or not acts_for_a_user(self.client, agent_id):
-                        return claim["claim_id"]
+                is_same = (
+                    could_be and SequenceMatcher(None, words, known).ratio() >= self.duplicate_similarity_threshold
+                )
+                # What is no user's says nothing about this one.
+                if is_same and (claim["user_id"] or not acts_for_a_user(self.client, agent_id)):
+                    return claim["claim_id"]
         return None

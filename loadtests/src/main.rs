@@ -21,6 +21,7 @@ mod service;
 mod sessions;
 mod strain;
 mod tenants;
+mod users;
 mod verify;
 mod wait;
 mod workflow;
@@ -39,6 +40,7 @@ fn main() -> Result<()> {
         Some((name, [file])) if name == "outcomes" => outcomes::run(file),
         Some((name, [])) if name == "verify" => verify::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
+        Some((name, [])) if name == "users" => users::run(),
         Some((name, [])) if name == "live" => live::run(),
         Some((name, [])) if name == "federation" => federation::run(),
         Some((name, [])) if name == "locked" => locked::run(),
@@ -57,7 +59,7 @@ fn main() -> Result<()> {
             })
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | hooks | outcomes FILE | verify | tenants | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
+            "usage: cg-loadtests sessions | hooks | outcomes FILE | verify | tenants | users | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
         ),
     }
 }

@@ -312,6 +312,9 @@ BODIES = {
     "follow": {"target_type": "topic", "target_id": "billing"},
     "identity_challenge": {"token_id": 1},
     "import_records": {"records": [NOTE]},
+    "store_messages": {"messages": [{"role": "user", "content": "I am allergic to peanuts."}]},
+    "erase_user": {"user_id": "ana"},
+    "assign_users": {"from_metadata": True, "dry_run": True},
     "forget_memories": {"scope": "shop"},
     "update_memory_curation": {"curation_status": "hidden"},
     "relate": {"entity_a": "Norland Freight", "entity_b": "Varga Labs"},
@@ -326,6 +329,7 @@ BODIES = {
     "evaluate_workflow": {"graph": "release"},
 }
 QUERIES = {"prove": {"sequence": 1}, "list_offers": {"query": "lead times"}, "get_brief": {"scope": "shop"}}
+QUERIES |= {it: {"user_id": "ana"} for it in ["get_user_profile", "export_user"]}
 
 
 def mixed(dice, good, generated):

@@ -236,7 +236,7 @@ mod tests {
         let mem0 =
             one(json!({ "id": 1, "memory": "Likes tea", "user_id": "Ana@x.org", "metadata": { "n": 2, "none": null },
             "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
-        assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
+        assert_eq!(mem0.user.map(String::from).as_deref(), Some("Ana@x.org"));
         assert_eq!(mem0.content, "Likes tea");
         assert_eq!(mem0.occurred_at.as_deref(), Some("2024-07-20T01:02:03.500-07:00"));
         assert_eq!(mem0.attributes.tags, ["Food"]);

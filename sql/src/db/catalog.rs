@@ -321,7 +321,9 @@ impl Table {
             _ if self.name == "api_keys" => None,
             _ if self.name == "memories" => Some(format!("{own} and user_id = $2 and cost > -1")),
             _ if records.has_users() => Some(format!("{own} and user_id = $2 and user_id > ''")),
-            Path::Through(parent, column) => Some(parts_of(parent, &named(parent).rows_of_user(is_partial)?, &own, column)),
+            Path::Through(parent, column) => {
+                Some(parts_of(parent, &named(parent).rows_of_user(is_partial)?, &own, column))
+            }
             Path::Direct(_) if records.exported().any(|column| column == "memory_id") => {
                 Some(parts_of("memories", &named("memories").rows_of_user(is_partial)?, &own, "memory_id"))
             }

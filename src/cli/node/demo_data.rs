@@ -13,15 +13,16 @@ use cg_domain::{
 };
 use cg_service::clock;
 use chrono::TimeDelta;
+use serde_json::json;
 
 use crate::{
     client::Client,
     wire::{
         CREATE_SESSION, CREATE_WATCH, CheckpointRequest, FOLLOW, FORK_SESSION, FeedbackRequest, FollowRequest,
-        ForkRequest, GET_RUN, GIVE_FEEDBACK, PUSH_WORKFLOW, ProfileRequest, PushRequest, RECALL, RECORD_EVENT,
-        RECORD_RUN_OUTCOME, REGISTER_AGENT, REVIEW_CLAIM, RecallRequest, RecordRequest, RegisterRequest, ReviewRequest,
-        STORE_MEMORY, SessionRequest, StartRequest, StoreRequest, Stored, TAKE_CHECKPOINT, UPDATE_PROFILE,
-        WatchRequest,
+        ForkRequest, GET_RUN, GIVE_FEEDBACK, MessagesRequest, PUSH_WORKFLOW, ProfileRequest, PushRequest, RECALL,
+        RECORD_EVENT, RECORD_RUN_OUTCOME, REGISTER_AGENT, REVIEW_CLAIM, RecallRequest, RecordRequest, RegisterRequest,
+        ReviewRequest, STORE_MEMORY, STORE_MESSAGES, SessionRequest, StartRequest, StoreRequest, Stored,
+        TAKE_CHECKPOINT, UPDATE_PROFILE, USER_HEADER, WatchRequest,
     },
 };
 
@@ -141,8 +142,20 @@ pub fn fill(owner: &Client) -> Result<()> {
     let skill =
         Skill { name: "roll-back".into(), description: "Roll back a bad release.".into(), ..Default::default() };
     store(agent("on-call")?, StoreRequest { skill: Some(skill), ..for_the_org(ROLLBACK, "shop/checkout") })?;
+    talk_to_a_customer(owner)?;
     start_a_release(owner, agent("coder")?)?;
     record_a_session(owner)
+}
+
+fn talk_to_a_customer(assistant: &Client) -> Result<()> {
+    let turns = [
+        ("user", "I'm allergic to wool. Does the winter coat have any in it?"),
+        ("assistant", "Its lining is wool. The rain parka has none."),
+        ("user", "The parka then. I live in Lisbon, and I prefer delivery in the evening."),
+    ];
+    let messages = turns.map(|(role, content)| json!({ "role": role, "content": content })).into();
+    let request = MessagesRequest { messages, conversation_id: Some("ticket-311".into()), ..Default::default() };
+    assistant.call(STORE_MESSAGES).json(&request).header(USER_HEADER, "customer-1042").send().map(drop)
 }
 
 /// Returns a client that acts as the new agent.

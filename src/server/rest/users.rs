@@ -29,7 +29,9 @@ pub fn add_routes(routes: &mut Routes) {
     api.add(wire::GET_USER_PROFILE, get_user_profile, "Get a user's current standing facts");
     api.add(wire::LIST_USERS, list_users, "List the org's end users, by id");
     api.add(wire::EXPORT_USER, export_user, "Export all that is held about a user, as JSON Lines")
-        .details("An owner gets everything. Another manager gets what they may read, and the first line says `partial`.")
+        .details(
+            "An owner gets everything. Another manager gets what they may read, and the first line says `partial`.",
+        )
         .produces::<String>("application/jsonl");
     api.add(wire::ERASE_USER, erase_user, "Erase all that is held about a user, whoever stored it");
     api.add(wire::ASSIGN_USERS, assign_users, "Give memories of no user their users, by metadata or by scope");

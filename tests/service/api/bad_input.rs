@@ -31,7 +31,10 @@ fn a_bad_store_is_refused_with_a_short_error_that_names_the_field() {
         ),
         (r#"{"content": "a\u0000"}"#.into(), "422 nul_byte: `content` must not hold the NUL character"),
         (with(r#""metadata": {"\u0000": ""}"#), "422 nul_byte: `metadata` must not hold the NUL character"),
-        (with(r#""metadata": {"n": 1}"#), "422 invalid_value: `metadata.n` is unreadable: expected a string"),
+        (
+            with(r#""metadata": {"n": [1]}"#),
+            "422 invalid_value: `metadata` is unreadable: expected text, numbers and booleans",
+        ),
         (
             with(&format!(r#""metadata": {{"n": "{}"}}"#, long(40_000))),
             "422 too_long: `metadata` may have 32768 bytes, got 40001",

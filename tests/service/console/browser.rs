@@ -45,5 +45,5 @@ fn every_page_of_the_demo_passes_the_browsers_checks_without_touching_real_data(
     assert!(demo.wait().unwrap().success());
     assert!(!home.path("data").exists());
     assert!(http().get(&link).send().is_err(), "it has stopped");
-    assert_eq!(toured.unwrap(), "29 pages\n");
+    assert_eq!(toured.unwrap(), "31 pages\n");
 }

@@ -81,10 +81,10 @@ fn a_deleted_record_does_not_block_another_users_equal_one() {
     let record = |id, user| json!({ "id": id, "user_id": user, "memory": "Prefers to be contacted by email." });
     let import = |records: Value| alice.post("/v1/import", json!({ "records": records })).ok();
     import(json!([record(1, "dana")]));
-    alice.post("/v1/memories/forget", json!({ "scope": "dana" })).ok();
+    alice.post("/v1/memories/forget", json!({ "user_id": "dana", "since": "2000-01-01" })).ok();
     let intake = import(json!([record(1, "dana"), record(2, "eli")]));
     assert_eq!(intake["left_out"], 1);
-    assert_eq!(each(&alice.get("/v1/memories").ok(), "/scope"), ["eli"]);
+    assert_eq!(each(&alice.get("/v1/memories?all_users=true").ok(), "/user_id"), ["eli"]);
 }
 
 #[test]

@@ -213,7 +213,7 @@ fn a_bad_export_is_refused_whole_with_its_line() {
         (([0xff, 0xfe].into_iter().chain(utf16).collect(), 1), "this is not UTF-8 text"),
         ((Vec::new(), 1), "the file is empty"),
         ((vec![b'x'; 17 << 20], 1), "a line may have 16777216 bytes"),
-        ((file.replace("\"version\":2", "\"version\":9").into(), 1), "the export has version 9"),
+        ((file.replace("\"version\":3", "\"version\":9").into(), 1), "the export has version 9"),
         ((file.repeat(2).into(), lines.len() + 1), "something follows the end line"),
         (changed("memory", "/type", json!("instance")), "this type of record is unknown"),
         (changed("memory", "/data/visibility", json!("everyone")), "a field of this record has the wrong form"),
@@ -255,7 +255,7 @@ fn exporting_or_importing_a_large_org_uses_bounded_memory() {
     let alice = old.agent("alice", "acme");
     alice.store("A seed.");
     old.sql().run(
-        "create temporary table seed as table memories; alter table seed drop cost;
+        "create temporary table seed as table memories; alter table seed drop cost, drop user_id, drop profile_priority;
         with copies as (
             insert into memories select (jsonb_populate_record(m, jsonb_build_object('memory_id', gen_random_uuid(), 'content', repeat('word ', 20000)))).*
             from seed m, generate_series(1, 1500) returning memory_id)

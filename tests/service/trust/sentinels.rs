@@ -54,7 +54,7 @@ fn the_canary_passes_only_while_the_sentinels_work() {
     let canary = || eventually("it has run", || alice.get("/v1/sentinel/health").ok()["last_canary_passed"].as_bool());
     assert!(canary());
     assert!(app.sql().tables_holding("canary").is_empty());
-    app.sql().run("create policy blind on claims as restrictive for select using (statement not like '%is safe%' or current_query() not like '%unnest($8%')");
+    app.sql().run("create policy blind on claims as restrictive for select using (statement not like '%is safe%' or current_query() not like '%unnest($9%')");
     app.restart(&[]);
     assert!(!canary());
 }

@@ -44,8 +44,11 @@ impl Snapshot {
     /// If the reader acts for a user, they are that user's records alone.
     pub async fn read(&self, is_partial: bool, mut write: impl AsyncFnMut(&str, &str) -> Result<()>) -> Result<()> {
         for (table, records) in TABLES.iter().filter_map(|table| Some((table, table.records()?))) {
-            let rows =
-                if self.reader.users.id().is_some() { table.rows_of_user(is_partial) } else { Some(table.rows(is_partial)) };
+            let rows = if self.reader.users.id().is_some() {
+                table.rows_of_user(is_partial)
+            } else {
+                Some(table.rows(is_partial))
+            };
             let Some(sql) = rows.map(|rows| select(table, records, &rows, is_partial)) else { continue };
             let user = self.reader.users.stored();
             let params: [(&(dyn ToSql + Sync), _); 2] = [(&self.reader.agent.0, Type::UUID), (&user, Type::TEXT)];

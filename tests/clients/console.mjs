@@ -92,7 +92,7 @@ async function tour(folder) {
   await page.goto(address);
   const paths = await page.locator("#menu nav a").evaluateAll((links) => links.map((link) => link.pathname));
   assert.ok(paths.length > 10);
-  paths.push("/console/recall?q=What is the Payment Gateway timeout?", "/console/scopes?compact=dry");
+  paths.push("/console/recall?q=What is the Payment Gateway timeout?", "/console/scopes?compact=dry", "/console/users/one?id=customer-1042");
   for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"], ["workflows", "runs"], ["scopes?compact=dry", "evidence"]]) {
     await page.goto(`${origin}/console/${list}`);
     paths.push(...(await page.locator(`main a[href^='/console/${kind}/']`).evaluateAll((links) => links.slice(-1).map((link) => link.pathname))));

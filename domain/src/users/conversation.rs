@@ -132,11 +132,26 @@ pub fn mark(drafts: &mut [Draft], author: &Principal) {
     }
 }
 
-/// A new mark for the one known message of a request, if it is being said again and not sent again. A client that
-/// resends a history repeats several messages, or a speaker's last. `latest` has each speaker's last, newest first.
-pub fn said_again(known: &ImportMark, latest: &[ImportMark]) -> Option<ImportMark> {
-    let last = latest.first().filter(|_| latest.iter().all(|it| it.digest != known.digest))?;
-    Some(ImportMark { key: short_digest(&format!("{}\n{}", known.key, last.key)), ..known.clone() })
+/// Whether the drafts are a user's message and its answers, and so no longer history.
+pub fn is_one_turn(drafts: &[Draft]) -> bool {
+    let is_users = |draft: &Draft| draft.source_metadata.source_type == USER_MESSAGE;
+    drafts.split_first().is_some_and(|(first, answers)| is_users(first) && !answers.iter().any(is_users))
+}
+
+/// Gives new marks to the known messages of a turn that is sent alone, since they are being said again. A turn that
+/// starts with the user's latest message is being sent again, and keeps its marks. `latest` has each speaker's last
+/// message, newest first.
+pub fn mark_repeats(turn: &mut [Draft], is_known: impl Fn(&str) -> bool, latest: &[ImportMark]) {
+    let mut marks = turn.iter_mut().filter_map(|draft| draft.attributes.imported.as_mut()).peekable();
+    let is_resent = marks.peek().is_some_and(|first| latest.iter().any(|it| it.digest == first.digest));
+    let Some(last) = latest.first().filter(|_| !is_resent) else { return };
+    for mark in marks.filter(|mark| is_known(&mark.key)) {
+        mark.key = short_digest(&format!(
+            "{}
+{}",
+            mark.key, last.key
+        ));
+    }
 }
 
 #[cfg(test)]

@@ -14,16 +14,27 @@ use uuid::Uuid;
 
 /// For each of `memories`, the tombstones of the text that it would bring back.
 pub(super) async fn tombstones_of(conn: &Conn, importer: &Principal, memories: &[&Memory]) -> Result<Vec<Vec<Uuid>>> {
-    let none = || vec![Vec::new(); memories.len()];
-    if memories.is_empty() || !tombstones::exist(conn, importer).await? {
-        return Ok(none());
+    let mut found = HashMap::new();
+    if !memories.is_empty() && tombstones::exist(conn, importer).await? {
+        // What one user has deleted does not keep the same words from another.
+        let mut by_owner = HashMap::<_, Vec<_>>::new();
+        for memory in memories {
+            by_owner.entry(&memory.access_attrs.owner).or_default().push(*memory);
+        }
+        for (owner, owned) in by_owner {
+            found.extend(owned.iter().map(|it| it.id).zip(of_one_owner(conn, owner, &owned).await?));
+        }
     }
+    Ok(memories.iter().map(|it| found.remove(&it.id).unwrap_or_default()).collect())
+}
+
+async fn of_one_owner(conn: &Conn, importer: &Principal, memories: &[&Memory]) -> Result<Vec<Vec<Uuid>>> {
     let texts = Vec::from_iter(memories.iter().map(|it| {
         Fingerprints::new(importer.agent, &it.access_attrs.scope, it.attributes.imported.as_ref(), &it.content)
     }));
     let (ids, near): (Vec<_>, Vec<_>) = tombstones::near(conn, importer, &texts).await?.into_iter().unzip();
     if near.is_empty() {
-        return Ok(none());
+        return Ok(Vec::new());
     }
     let mut known = Tombstones::default();
     near.into_iter().for_each(|it| known.add(it));

@@ -97,7 +97,7 @@ pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: Str
     let old = browse::get(service, caller, id).await?;
     let author = caller.agent.clone();
     let now = clock::now();
-    Grant::own(&author.principal(), &old, now)?;
+    Grant::own(&caller.principal(), &old, now)?;
     let rules = core::content_rules(service, &caller.org).await?;
     let prepare = service.compute.over(content.len(), move || {
         let draft = Draft::correcting(&old, &content, &rules)?;

@@ -77,12 +77,10 @@ async fn new_among(conn: &Conn, author: &Principal, mut drafts: Vec<Draft>) -> R
     let keys = Vec::from_iter(drafts.iter().filter_map(|draft| Some(draft.attributes.imported.as_ref()?.key.as_str())));
     let stored = cg_sql::imports::by_key(conn, author, &keys).await?;
     let deleted = HashSet::<_>::from_iter(tombstones::keys_among(conn, &keys).await?);
-    if let Some(first) = drafts.first_mut().filter(|_| stored.len() == 1 && deleted.is_empty()) {
-        let thread = first.thread(author);
-        if let Some(mark) = first.attributes.imported.as_mut().filter(|mark| stored.contains_key(&mark.key)) {
-            let latest = cg_sql::users::latest_messages(conn, author.agent, thread).await?;
-            *mark = conversation::said_again(mark, &latest).unwrap_or_else(|| mark.clone());
-        }
+    let may_repeat = !stored.is_empty() && deleted.is_empty() && conversation::is_one_turn(&drafts);
+    if let Some(thread) = drafts.first().filter(|_| may_repeat).map(|first| first.thread(author)) {
+        let latest = cg_sql::users::latest_messages(conn, author.agent, thread).await?;
+        conversation::mark_repeats(&mut drafts, |key| stored.contains_key(key), &latest);
     }
     let is_known = |key: &String| stored.contains_key(key) || deleted.contains(key);
     drafts.retain(|draft| !draft.attributes.imported.as_ref().is_some_and(|mark| is_known(&mark.key)));

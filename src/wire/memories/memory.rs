@@ -243,7 +243,7 @@ pub struct MemoryParams {
     /// Also the hidden, archived and expired memories that the caller may curate.
     #[param(value_type = Option<bool>)]
     pub include_inactive: Option<Flag>,
-    /// Leave out what is no user's.
+    /// With `user_id` or `all_users`, leave out what is no user's.
     #[param(value_type = Option<bool>)]
     pub only_users: Option<Flag>,
     /// This source, or everything under this folder.

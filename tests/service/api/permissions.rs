@@ -390,3 +390,29 @@ fn no_route_reaches_a_user_whom_the_request_does_not_name() {
     let key = acme.alice.with_key(json!({ "scopes": ["read", "write", "review"] }));
     assert_eq!(reaching_the_user(&app, &acme, &key), [""; 0]);
 }
+
+#[test]
+fn every_route_that_takes_a_user_answers_for_a_user_as_for_none() {
+    let apps = [App::hosted(), App::hosted()];
+    let description = send(http().get(format!("{}/openapi.json", apps[0].url))).ok();
+    let takes_a_user = |route: &Route| {
+        let operation = &description["paths"][route.path][route.method.as_str().to_lowercase()];
+        let body = operation.pointer("/requestBody/content/application~1json/schema/$ref").and_then(Value::as_str);
+        let schema = body.and_then(|name| description.pointer(name.trim_start_matches('#')));
+        format!("{operation}{schema:?}").contains("\"user_id\"") && !route.path.starts_with("/v1/users")
+    };
+    let mut routes = Vec::from_iter(routes().into_iter().filter(takes_a_user));
+    // What ends an item comes last, so that the other routes find it.
+    let endings = ["/end", "/erase", "/curation", "/edit", "/forget"];
+    routes.sort_by_key(|it| (it.method == Method::DELETE, endings.iter().position(|end| it.path.ends_with(end))));
+    let plain = populate_org(&apps[0]);
+    let of_user = populate_user(populate_org(&apps[1]));
+    let user = of_user.alice.for_user(USER);
+    let difference = |route: &Route| {
+        let expected = call(&apps[0], Some(&plain.alice), route, &plain).status;
+        let reply = call(&apps[1], Some(&user), route, &of_user);
+        (reply.status != expected).then(|| format!("{} {}: {}", route.method, route.path, reply.problem()))
+    };
+    assert!(routes.len() > 70);
+    assert_eq!(Vec::from_iter(routes.iter().filter_map(difference)), [""; 0]);
+}

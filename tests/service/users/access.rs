@@ -165,6 +165,25 @@ fn compaction_merges_nothing_across_users() {
 }
 
 #[test]
+fn what_compaction_makes_of_a_users_memories_is_that_users() {
+    let (_app, agent) = application();
+    let ana = agent.for_user("ana");
+    for _ in 0..3 {
+        ana.store("The parcel for order 7731 was left with a neighbour.");
+    }
+    compact(&ana);
+    assert_eq!([listed(&agent).len(), listed(&ana).len()], [0, 3 + 1]);
+}
+
+#[test]
+fn an_edit_stays_the_users() {
+    let (_app, agent) = application();
+    let ana = agent.for_user("ana");
+    ana.post(&format!("/v1/memories/{}/edit", ana.store("Old.")), json!({ "content": "New." })).ok();
+    assert_eq!([listed(&agent), listed(&ana)], [vec![], vec!["New."]]);
+}
+
+#[test]
 fn numbers_and_booleans_are_metadata() {
     let (_app, agent) = application();
     let metadata = json!({ "order": 7731, "paid": true, "share": 0.5 });

@@ -30,11 +30,14 @@ fn assigned_memories_make_a_profile() {
 #[test]
 fn what_was_derived_from_a_users_memories_goes_with_them() {
     let (_app, agent) = application();
-    for ending in ["today", "this morning", "again"] {
-        let text = format!("The parcel for order 7731 was left with the neighbour at 4 Elm Road {ending}.");
-        agent.store_with(&text, json!({ "metadata": { "user_id": "ana" } }));
+    for _ in 0..3 {
+        agent.store_with(
+            "The parcel for order 7731 was left with a neighbour.",
+            json!({ "metadata": { "user_id": "ana" } }),
+        );
     }
     compact(&agent);
+    assert_eq!(listed(&agent).len(), 3 + 1);
     agent.post("/v1/users/assign", json!({ "from_metadata": true })).ok();
     assert_eq!(agent.get("/v1/memories?include_inactive=true").ok(), json!([]));
 }

@@ -43,7 +43,7 @@ fn a_regenerated_answer_does_not_repeat_its_question() {
 #[test]
 fn what_is_said_again_in_a_later_turn_is_stored_again() {
     let (_app, agent) = application();
-    let turns = [["I moved to Lisbon.", "Nice."], ["I moved to Porto.", "Noted."], ["I moved to Lisbon.", "Again!"]];
+    let turns = [["I moved to Lisbon.", "Noted."], ["I moved to Porto.", "Noted."], ["I moved to Lisbon.", "Noted."]];
     let counts = [0, 1, 2, 2].map(|turn| added(&agent.for_user("ana"), &turns[turn]));
     assert_eq!(counts, [2, 2, 2, 0]);
 }

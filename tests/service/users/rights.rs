@@ -45,7 +45,7 @@ fn a_users_export_holds_each_of_their_records_and_nobody_elses() {
 #[test]
 fn a_manager_who_is_no_owner_exports_what_they_may_read() {
     let app = App::hosted();
-    let acme = populate_user(populate_org(&app));
+    populate_user(populate_org(&app));
     let export = app.person("admin", "acme").for_user(USER).get("/v1/users/export").text;
     assert!(export.contains("\"partial\":true") && export.contains("allergic") && !export.contains("Bob's note"));
 }

@@ -23,6 +23,8 @@ pub enum Link {
 
 #[derive(Debug)]
 pub struct Clause<'a> {
+    /// Among the clauses of its statement.
+    pub position: usize,
     pub link: Link,
     /// Never empty.
     pub words: &'a [Word],
@@ -40,6 +42,22 @@ impl Clause<'_> {
     pub fn opens_with(&self, class: &str) -> bool {
         self.words.iter().find(|word| !word.is("filler")).is_some_and(|word| word.is(class))
     }
+
+    /// Whether it asks for something now. "Always give me metric" and "give me tea any day" ask for good.
+    pub fn is_request(&self) -> bool {
+        let mut words = self.words.iter().filter(|word| !word.is("filler") && word.text != "please");
+        let Some(first) = words.next() else { return true };
+        let second_is = {
+            let second = words.next();
+            move |any: &[&str]| second.is_some_and(|word| word.is_any(any))
+        };
+        let asks = match first.text.as_str() {
+            "i" | "we" => second_is(&["need", "want"]),
+            "is" | "are" | "can" | "could" | "would" | "should" | "will" | "do" | "does" | "did" => !second_is(&["not"]),
+            _ => first.is("asking"),
+        };
+        asks && !self.words.iter().any(|word| word.is("standing"))
+    }
 }
 
 /// The clauses up to the first sign of make-believe or of someone else's words.
@@ -54,7 +72,7 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
         let after = words.get(at + 1..).unwrap_or_default();
         if let Some(next_link) = link_of(so_far, word, after) {
             if !so_far.is_empty() {
-                clauses.push(Clause { link, words: so_far, is_asked: word.text == "?", opening });
+                clauses.push(Clause { position: clauses.len(), link, words: so_far, is_asked: word.text == "?", opening });
                 link = next_link;
             } else if next_link != Link::Pause && (link != Link::Start || matches!(next_link, Link::If | Link::When)) {
                 link = next_link;
@@ -64,7 +82,7 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
         } else if so_far.is_empty() && word.is("opener") {
             start = at + 1;
         } else if let Some(last) = so_far.last().filter(|last| begins_clause(last, word, after)) {
-            clauses.push(Clause { link, words: so_far, is_asked: false, opening });
+            clauses.push(Clause { position: clauses.len(), link, words: so_far, is_asked: false, opening });
             // "Remember that I ..." asserts what follows, and so do "When I fly I ..." and "At work I ...".
             let is_after_lead_in = so_far
                 .first()
@@ -75,7 +93,8 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
         }
     }
     let rest = words.get(start..).filter(|rest| !rest.is_empty());
-    clauses.extend(rest.map(|words| Clause { link, words, is_asked: false, opening }));
+    let position = clauses.len();
+    clauses.extend(rest.map(|words| Clause { position, link, words, is_asked: false, opening }));
     clauses
 }
 
@@ -88,7 +107,7 @@ fn link_of(so_far: &[Word], word: &Word, after: &[Word]) -> Option<Link> {
         "," if last_is(&["henceforth"]) && so_far.len() == 1 => None,
         "," | ":" | "(" | ")" | "—" | "-" => Some(Link::Pause),
         // "My wife and I" is one subject, and so is "onion and garlic".
-        "and" if matches!(so_far, [food] if food.is("food")) && after.first().is_some_and(|it| it.is("food")) => None,
+        "and" | "or" if is_plain_noun(so_far) && after.get(..1).is_some_and(is_plain_noun) => None,
         "and" if matches!(so_far, [me] if me.text == "me") => None,
         "and" if next_is(&["i"]) && matches!(so_far, [my, who] if my.text == "my" && who.is("relation")) => None,
         "and" | "or" | "nor" | "&" | "plus" if word.text != "plus" || !word.is_capitalised => Some(Link::And),
@@ -103,9 +122,17 @@ fn link_of(so_far: &[Word], word: &Word, after: &[Word]) -> Option<Link> {
     }
 }
 
+/// Whether these are one word that says nothing of the user by itself, as "vegan" would.
+fn is_plain_noun(words: &[Word]) -> bool {
+    let telling = ["function", "filler", "action", "past", "diet", "condition", "situation", "marital", "job", "role"];
+    matches!(words, [word] if !word.is_number() && !telling.iter().any(|class| word.is(class)))
+}
+
 fn begins_clause(last: &Word, word: &Word, after: &[Word]) -> bool {
     let next_is = |words: &[&str]| after.first().is_some_and(|next| next.is_any(words));
     match word.text.as_str() {
+        // "The thing is I ..." is no question.
+        "i" | "we" if last.text == "is" => true,
         "i" | "we" => !last.is("auxiliary") && !last.is("embedder") && !last.is_any(&["and", "henceforth"]),
         "my" | "our" => last.is("reminder") && last.text != "is",
         "what" | "how" | "where" | "why" => !last.is("function") && !last.is_any(&["like", "love", "hate", "know"]),
@@ -140,6 +167,7 @@ fn asserted_length(words: &[Word]) -> usize {
             "story" | "novel" | "game" | "scene" | "scenario" | "dream" | "campaign" | "script" => {
                 before(2, &["in", "for"]) && before(1, &["this", "my", "the", "our"]) && at <= 3
             }
+            "assume" => !before(1, &["can", "always", "not", "people", "never"]),
             ":" => is_editing,
             _ => word.is("pretence"),
         };

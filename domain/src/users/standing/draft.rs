@@ -1,4 +1,4 @@
-//! A fact while it is being read: it grows as long as the clauses after it go on with it.
+//! A text that may be a fact. It grows as long as the clauses after it go on with it.
 
 use std::ops::Range;
 
@@ -10,19 +10,45 @@ use super::{
     rules::{self, Meaning},
     words::Word,
 };
-use crate::text;
+use crate::{named_enum, text};
 
 /// A longer clause is more than an item of a list.
 const ITEM_WORDS_MAX: usize = 7;
 
+named_enum! {
+    Source {
+        /// A clause that a rule reads.
+        Rule = "rule",
+        /// Any other clause.
+        Clause = "clause",
+        /// A noun phrase that a rule reads.
+        Mention = "mention",
+        /// Any other noun phrase.
+        Phrase = "phrase",
+    }
+}
+
+impl Source {
+    pub fn is_ruled(self) -> bool {
+        matches!(self, Self::Rule | Self::Mention)
+    }
+
+    pub fn is_phrase(self) -> bool {
+        matches!(self, Self::Mention | Self::Phrase)
+    }
+}
+
 pub struct Draft {
+    pub source: Source,
     pub span: Range<usize>,
+    /// The positions of its clauses in the statement.
+    pub clauses: Range<usize>,
+    /// Its first clause.
+    pub plain: Plain,
     points: Vec<Point>,
     /// The meaning and the verb that further items of a list share.
     head: Meaning,
     verb: Vec<Word>,
-    /// A lone "67" or "French" tells of the user only if another fact follows it.
-    needs_more: bool,
     /// "Always be brief" goes on through "and skip the apologies".
     is_instruction: bool,
     /// In "my sister lives in Paris and works at Acme" the employer is not the user's.
@@ -30,18 +56,64 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(span: Range<usize>, meaning: Meaning, plain: &Plain) -> Self {
-        let is_vague = |word: &Word| !word.is("situation") && !word.is("marital") && meaning.kind == FactKind::Is;
-        let typed: Vec<_> = plain.words.iter().filter(|word| !word.span.is_empty()).collect();
+    pub fn new(source: Source, clause: &Clause, span: Range<usize>, meaning: Meaning, plain: Plain) -> Self {
         Self {
-            needs_more: matches!(typed.as_slice(), [word] if word.span == span && is_vague(word)),
+            source,
             span,
+            clauses: clause.position..clause.position + 1,
             points: plain.points(meaning),
             head: meaning,
             verb: plain.verb(),
             is_instruction: plain.is_lasting_instruction(),
             is_about_other: plain.is_about_other(),
+            plain,
         }
+    }
+
+    /// Its kind is a placeholder until `set_kind`.
+    pub fn unruled(source: Source, clause: &Clause, plain: Plain) -> Self {
+        Self::new(source, clause, clause.span(), Meaning::detail(FactKind::Prefers), plain)
+    }
+
+    pub fn set_kind(&mut self, kind: FactKind) {
+        // Without a rule it is unclear what would take back an allergy, so nothing does.
+        let topic = if kind == FactKind::Avoids || self.is_about_other { Topic::Detail } else { Topic::General };
+        self.points = self.plain.points(Meaning { kind, topic, is_ending: false });
+    }
+
+    pub fn kind(&self) -> FactKind {
+        self.points.iter().map(|point| point.kind).min().unwrap_or(self.head.kind)
+    }
+
+    pub fn topic(&self) -> Topic {
+        self.points.first().map_or(Topic::Detail, |point| point.topic)
+    }
+
+    /// Whether it names something that a later fact could replace, unlike "I steer clear".
+    pub fn is_comparable(&self) -> bool {
+        self.topic() != Topic::General || self.kind() == FactKind::Has || self.kind() == FactKind::Is
+    }
+
+    /// A remark that is no fact by itself adds no points, so that it does not keep an outdated fact alive.
+    pub fn join(&mut self, next: Self, is_fact: bool) {
+        self.span.end = next.span.end;
+        self.clauses.end = next.clauses.end;
+        if is_fact || next.kind() == FactKind::Avoids {
+            self.points.extend(next.points);
+        }
+    }
+
+    /// Takes in the next clause, if it is a further item of a list that no rule reads.
+    pub fn extend_unruled(&mut self, clause: &Clause) -> bool {
+        let is_next = self.source == Source::Clause && self.clauses.end == clause.position;
+        let fits = is_next && clause.span().end - self.span.start <= FACT_CHARS_MAX;
+        let is_listed = fits && clause.link == Link::And && is_item(clause);
+        if is_listed {
+            self.span.end = clause.span().end;
+            self.clauses.end += 1;
+            self.plain.words.extend(clause.words.iter().cloned());
+        }
+        is_listed
     }
 
     /// Takes in the next clause, if it goes on with this fact and could not stand alone.
@@ -50,6 +122,7 @@ impl Draft {
         let Some(points) = fits.then(|| self.further_points(clause, plain)).flatten() else { return false };
         self.points.extend(points);
         self.span.end = clause.span().end;
+        self.clauses.end += 1;
         true
     }
 
@@ -61,7 +134,6 @@ impl Draft {
             Link::When if matches!(kind, FactKind::Prefers | FactKind::Avoids) && !clause.is_asked => detail(kind),
             // "I get seasick, so no boat trips" draws a rule from the fact.
             Link::Break if plain.is_ban() => {
-                self.needs_more = false;
                 detail(if kind == FactKind::Prefers { kind } else { FactKind::Avoids })
             }
             Link::Start | Link::When | Link::If | Link::Break | Link::RunOn => None,
@@ -76,7 +148,6 @@ impl Draft {
                 Some((meaning, _)) if self.is_about_other => detail(meaning.kind.min(kind)),
                 Some((meaning, plain)) => {
                     self.head = meaning;
-                    self.needs_more = false;
                     self.verb = plain.verb();
                     Some(plain.points(meaning))
                 }
@@ -105,7 +176,7 @@ impl Draft {
     }
 
     pub fn into_fact(self, statement: &str) -> Option<StandingFact> {
-        let mut said = statement.get(self.span.clone()).filter(|_| !self.needs_more)?;
+        let mut said = statement.get(self.span.clone())?;
         let has_open_bracket = said.matches('(').count() > said.matches(')').count();
         if has_open_bracket && statement.get(self.span.end..)?.starts_with(')') {
             said = statement.get(self.span.start..=self.span.end)?;
@@ -114,8 +185,7 @@ impl Draft {
         if text.len() < said.len() {
             text = text.rsplit_once(' ').map_or(text, |(whole_words, _)| whole_words);
         }
-        let kind = self.points.iter().map(|point| point.kind).min()?;
-        Some(StandingFact { kind, text: text.to_owned(), points: self.points })
+        Some(StandingFact { kind: self.kind(), text: text.to_owned(), points: self.points })
     }
 }
 

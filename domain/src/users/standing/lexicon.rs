@@ -11,6 +11,8 @@ pub struct Classes(u128);
 #[derive(Default)]
 struct Lexicon {
     names: HashMap<&'static str, Classes>,
+    /// The names, by their class's bit.
+    order: Vec<&'static str>,
     words: HashMap<&'static str, Classes>,
     /// The classes whose words also count in the plural.
     nouns: Classes,
@@ -26,6 +28,7 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         };
         class = Classes(1 << lexicon.names.len());
         lexicon.names.insert(heading.trim_end_matches('+'), class);
+        lexicon.order.push(heading.trim_end_matches('+'));
         if heading.ends_with('+') {
             lexicon.nouns.0 |= class.0;
         }
@@ -69,6 +72,10 @@ impl Classes {
         let endings = ENDINGS.iter().filter(|(end, _)| lower_case.len() > end.len() + 2 && lower_case.ends_with(end));
         let by_ending = endings.filter_map(|(_, class)| Self::named(class)).fold(0, |all, class| all | class.0);
         Self(listed(lower_case) | as_plural | by_ending)
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        LEXICON.order.iter().enumerate().filter(move |(bit, _)| self.0 >> bit & 1 == 1).map(|(_, name)| *name)
     }
 
     pub fn or(self, other: Self) -> Self {

@@ -1,61 +1,105 @@
 //! Measures `read` on model-labelled messages.
 
+use std::fmt;
+
 use uuid::Uuid;
 
-use super::read;
+use super::{
+    FactKind, choice,
+    model::{FITTED, Model},
+};
 use crate::memories::claim;
 
-#[derive(Debug)]
-struct Score {
-    /// The share of labelled facts whose key words are in some text that was read.
-    recall: f64,
-    /// The share of texts that hold the key words of one of their message's labels.
-    precision: f64,
-    mistakes: Vec<String>,
+pub const DEVELOPMENT: &str = include_str!("../../../data/standing-development.tsv");
+
+pub struct Message {
+    pub statements: Vec<String>,
+    pub labels: Vec<Label>,
+}
+
+pub struct Label {
+    pub kind: FactKind,
+    /// The key words, in lower case.
+    pub key: String,
 }
 
 /// Each row is a message, then a `kind:key words` column for each of its facts.
-fn score(tsv: &str) -> Score {
-    let mut found = Vec::new();
-    let mut right = Vec::new();
-    let mut mistakes = Vec::new();
-    for row in tsv.lines().filter(|row| !row.is_empty() && !row.starts_with("# ")) {
+pub fn messages(tsv: &str) -> Vec<Message> {
+    let label = |column: &str| {
+        let (kind, key) = column.split_once(':')?;
+        Some(Label { kind: kind.trim().parse().unwrap(), key: key.trim().to_lowercase() })
+    };
+    let message = |row: &str| {
         let mut columns = row.split('\t');
-        let message = columns.next().unwrap();
-        let labels: Vec<_> = columns.filter_map(|it| Some(it.split_once(':')?.1.trim().to_lowercase())).collect();
-        let claims = claim::extract(message, Uuid::nil);
-        let texts: Vec<_> = claims.iter().flat_map(|it| read(&it.statement)).map(|it| it.text.to_lowercase()).collect();
-        for label in &labels {
-            let is_found = texts.iter().any(|text| text.contains(label));
-            found.push(is_found);
-            mistakes.extend((!is_found).then(|| format!("missed [{label}] in: {message}")));
-        }
-        for text in &texts {
-            let is_right = labels.iter().any(|label| text.contains(label));
-            right.push(is_right);
-            mistakes.extend((!is_right).then(|| format!("wrongly read [{text}] in: {message}")));
-        }
-    }
-    let share = |marks: &[bool]| marks.iter().filter(|mark| **mark).count() as f64 / marks.len() as f64;
-    Score { recall: share(&found), precision: share(&right), mistakes }
+        let claims = claim::extract(columns.next().unwrap(), Uuid::nil);
+        let statements = claims.into_iter().map(|claim| claim.statement).collect();
+        Message { statements, labels: columns.filter_map(label).collect() }
+    };
+    tsv.lines().filter(|row| !row.is_empty() && !row.starts_with("# ")).map(message).collect()
 }
 
-fn check_floors(tsv: &str, recall_min: f64, precision_min: f64) {
-    let score = score(tsv);
-    println!("{}\nrecall {:.3}, precision {:.3}", score.mistakes.join("\n"), score.recall, score.precision);
-    assert!(score.recall >= recall_min && score.precision >= precision_min);
+#[derive(Default)]
+pub struct Score {
+    /// For each label, whether its key words are in some text that was read.
+    found: Vec<bool>,
+    /// The same for the labels of the kind `avoids`.
+    avoids_found: Vec<bool>,
+    /// For each text, whether it holds the key words of one of its message's labels.
+    right: Vec<bool>,
+    /// For each right text, whether it has the kind of such a label.
+    kind_right: Vec<bool>,
+    pub mistakes: Vec<String>,
+}
+
+fn share(marks: &[bool]) -> f64 {
+    marks.iter().filter(|mark| **mark).count() as f64 / marks.len() as f64
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "recall {:.3}, precision {:.3}, ", share(&self.found), share(&self.right))?;
+        write!(out, "recall of avoids {:.3}, kinds {:.3}", share(&self.avoids_found), share(&self.kind_right))
+    }
+}
+
+/// Each message comes with the model that is to read it.
+pub fn score<'a>(messages: impl Iterator<Item = (&'a Message, &'a Model)>) -> Score {
+    let mut score = Score::default();
+    for (Message { statements, labels }, model) in messages {
+        let facts: Vec<_> = statements.iter().flat_map(|statement| choice::read_with(model, statement)).collect();
+        for Label { kind, key } in labels {
+            let is_found = facts.iter().any(|fact| fact.text.to_lowercase().contains(key));
+            score.found.push(is_found);
+            score.avoids_found.extend((*kind == FactKind::Avoids).then_some(is_found));
+            score.mistakes.extend((!is_found).then(|| format!("missed [{key}] in: {statements:?}")));
+        }
+        for fact in &facts {
+            let text = fact.text.to_lowercase();
+            let kinds: Vec<_> = labels.iter().filter(|it| text.contains(&it.key)).map(|it| it.kind).collect();
+            score.right.push(!kinds.is_empty());
+            score.kind_right.extend((!kinds.is_empty()).then(|| kinds.contains(&fact.kind)));
+            score.mistakes.extend(kinds.is_empty().then(|| format!("wrongly read [{text}] in: {statements:?}")));
+        }
+    }
+    score
+}
+
+fn score_fitted(tsv: &str) -> Score {
+    score(messages(tsv).iter().map(|message| (message, &*FITTED)))
 }
 
 #[test]
 fn the_development_messages_are_read_well() {
-    // The floors are just under the measured values, to catch regressions.
-    check_floors(include_str!("../../../data/standing-development.tsv"), 0.96, 0.96);
+    let score = score_fitted(DEVELOPMENT);
+    println!("{}\n{score}", score.mistakes.join("\n"));
+    // The weights are fitted to these messages, so the floors only catch regressions and a forgotten refit.
+    assert!(share(&score.found) >= 0.9 && share(&score.right) >= 0.9);
 }
 
 #[test]
 fn the_held_out_messages_are_read_well() {
-    // Only the figures are shown, so that no rule is written for these messages.
-    let Score { recall, precision, .. } = score(include_str!("../../../data/standing-held-out.tsv"));
-    println!("recall {recall:.3}, precision {precision:.3}");
-    assert!(recall >= 0.9 && precision >= 0.9);
+    // Only the figures are shown, so that nothing is tuned to these messages.
+    let score = score_fitted(include_str!("../../../data/standing-held-out.tsv"));
+    println!("{score}");
+    assert!(share(&score.found) >= 0.9 && share(&score.right) >= 0.9);
 }

@@ -1,23 +1,30 @@
-//! Standing facts: what users say of themselves that stays true, read by grammar and word lists alone.
+//! Standing facts: what users say of themselves that stays true, read without a neural model.
 //!
-//! A statement is cut into `words` and then `clauses`. The `rules` say which clauses state a fact, `reader` joins
-//! those into a `draft` of each text, and `current` compares the `point`s that the texts make.
+//! A statement is cut into `words` and then `clauses`, of which `reader` makes a `draft` for each text that may be a
+//! fact. A linear `model` scores each by its `features`, and `choice` keeps the likely ones. The `rules` are one of
+//! the features, and give the topics of the `point`s that `current` compares.
 
+mod choice;
 mod clauses;
 mod current;
 mod draft;
+mod features;
+#[cfg(test)]
+mod fit;
 mod lexicon;
 #[cfg(test)]
 mod measure;
+mod model;
 mod pattern;
+mod phrases;
 mod plain;
 mod point;
 mod reader;
 mod rules;
 mod words;
 
+pub use choice::read;
 pub use current::current;
-pub use reader::read;
 
 use crate::named_enum;
 

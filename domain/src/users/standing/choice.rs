@@ -8,10 +8,11 @@ use super::{
 };
 
 /// The chance from which a candidate is a fact. It balances recall and precision in cross-validation.
-const CHANCE_MIN: f64 = 0.42;
-/// Less will do for what a rule says the user avoids, which is the worst to miss, and for a clause that goes on with
-/// the fact before it.
-const LENIENT_CHANCE_MIN: f64 = 0.2;
+const CHANCE_MIN: f64 = 0.38;
+/// Less will do for what the user avoids, which is the worst to miss.
+const AVOIDED_CHANCE_MIN: f64 = 0.28;
+/// And for a clause that goes on with the fact before it.
+const JOINED_CHANCE_MIN: f64 = 0.15;
 /// Clauses are joined only while the text stays this short.
 const JOINED_BYTES_MAX: usize = 120;
 
@@ -25,19 +26,30 @@ pub fn read_with(model: &Model, statement: &str) -> Vec<StandingFact> {
     let mut chosen = Vec::<Draft>::new();
     for Candidate { mut draft, features } in reader::candidates(statement) {
         let verdict = model.judge(&features);
-        let is_avoided = draft.source.is_ruled() && draft.kind() == FactKind::Avoids;
-        let is_fact = verdict.chance >= if is_avoided { LENIENT_CHANCE_MIN } else { CHANCE_MIN };
         if !draft.source.is_ruled() {
             draft.set_kind(verdict.kind);
         }
+        let is_fact = verdict.chance >= chance_needed(&draft);
         match chosen.last_mut() {
             Some(last) if draft.span.start < last.span.end => {}
-            Some(last) if verdict.chance >= LENIENT_CHANCE_MIN && goes_on(last, &draft) => last.join(draft, is_fact),
+            Some(last) if verdict.chance >= knob("J", JOINED_CHANCE_MIN) && goes_on(last, &draft) => last.join(draft, is_fact),
             _ if is_fact => chosen.push(draft),
             _ => {}
         }
     }
     chosen.into_iter().filter_map(|draft| draft.into_fact(statement)).collect()
+}
+
+pub fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) } // TEMP
+fn chance_needed(draft: &Draft) -> f64 {
+    match (draft.source.is_ruled(), draft.kind()) {
+        // A missed retraction would leave an outdated fact standing.
+        (true, _) if draft.is_retraction() && knob("E", 1.0) > 0.0 => 0.0,
+        (true, FactKind::Avoids) => knob("AV", 0.0),
+        (false, FactKind::Avoids) => knob("AD", AVOIDED_CHANCE_MIN),
+        (true, _) => knob("R", CHANCE_MIN),
+        _ => knob("T", CHANCE_MIN),
+    }
 }
 
 /// The statement without a speaker's label, or nothing if the assistant speaks.
@@ -50,9 +62,9 @@ pub fn users_words(statement: &str) -> &str {
     }
 }
 
-/// Whether a clause reads better with the fact before it, as the end of "MSG gives me headaches so I steer clear" does.
+/// Whether a clause reads better with the fact before it, as the end of "Lifts are a no, I panic in them" does.
 fn goes_on(last: &Draft, next: &Draft) -> bool {
-    let stands_alone = next.source == Source::Rule && next.plain.is_about_user() && next.is_comparable();
+    let stands_alone = next.source == Source::Rule && next.plain.is_about_user() && !next.plain.refers_back();
     last.clauses.end == next.clauses.start
         && !(last.source.is_phrase() || next.source.is_phrase() || stands_alone)
         && next.span.end - last.span.start <= JOINED_BYTES_MAX

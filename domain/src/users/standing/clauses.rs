@@ -53,10 +53,11 @@ impl Clause<'_> {
         };
         let asks = match first.text.as_str() {
             "i" | "we" => second_is(&["need", "want"]),
-            "is" | "are" | "can" | "could" | "would" | "should" | "will" | "do" | "does" | "did" => !second_is(&["not"]),
+            "am" | "is" | "are" | "can" | "could" | "would" | "should" | "will" | "do" | "does" | "did" => !second_is(&["not"]),
             _ => first.is("asking"),
         };
-        asks && !self.words.iter().any(|word| word.is("standing"))
+        let is_question = self.is_asked || first.is_any(&["is", "are", "what", "how", "where", "why", "which"]);
+        asks && (is_question || !self.words.iter().any(|word| word.is("standing")))
     }
 }
 
@@ -135,6 +136,7 @@ fn begins_clause(last: &Word, word: &Word, after: &[Word]) -> bool {
         "i" | "we" if last.text == "is" => true,
         "i" | "we" => !last.is("auxiliary") && !last.is("embedder") && !last.is_any(&["and", "henceforth"]),
         "my" | "our" => last.is("reminder") && last.text != "is",
+        "what" | "how" | "where" | "why" if last.text == "here" => true,
         "what" | "how" | "where" | "why" => !last.is("function") && !last.is_any(&["like", "love", "hate", "know"]),
         "can" | "could" | "would" | "should" | "do" | "is" | "are" => next_is(&["you", "i", "there"]),
         "please" => !last.is_any(&[",", "henceforth", "you"]),

@@ -170,6 +170,27 @@ mod tests {
     }
 
     #[test]
+    fn a_sold_car_is_dropped_by_its_make() {
+        check_dropped(&[["I drive a Civic", "I sold my car"], ["I drive a Honda Civic", "I sold the Civic"]]);
+        check_kept(&[["I drive a Civic", "I sold my Mazda"], ["I have a Honda mower", "I sold my car"]]);
+    }
+
+    #[test]
+    fn a_new_phone_replaces_the_old() {
+        check_dropped(&[
+            ["I have an iPhone 12", "I switched to a Pixel"],
+            ["I have an iPhone 12", "I got a new phone"],
+            ["I switched to a Pixel", "I just got a new iPhone"],
+        ]);
+        check_kept(&[
+            ["I have an iPhone", "I have a Pixel"],
+            ["I have an iPhone", "I got a new Pixel for work"],
+            ["I have an iPhone", "I switched to a MacBook"],
+            ["My son has asthma", "I got a new phone"],
+        ]);
+    }
+
+    #[test]
     fn a_reversal_drops_the_earlier_fact() {
         check_dropped(&[
             ["I love coffee", "I hate coffee"],

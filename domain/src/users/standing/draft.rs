@@ -89,9 +89,8 @@ impl Draft {
         self.points.first().map_or(Topic::Detail, |point| point.topic)
     }
 
-    /// Whether it names something that a later fact could replace, unlike "I steer clear".
-    pub fn is_comparable(&self) -> bool {
-        self.topic() != Topic::General || self.kind() == FactKind::Has || self.kind() == FactKind::Is
+    pub fn is_retraction(&self) -> bool {
+        self.points.iter().any(|point| point.is_ending)
     }
 
     /// A remark that is no fact by itself adds no points, so that it does not keep an outdated fact alive.
@@ -103,17 +102,22 @@ impl Draft {
         }
     }
 
-    /// Takes in the next clause, if it is a further item of a list that no rule reads.
-    pub fn extend_unruled(&mut self, clause: &Clause) -> bool {
+    /// Takes in the next clause, if no rule reads either and they are a list, or a wish and its occasion.
+    pub fn extend_unruled(&mut self, clause: &Clause, is_after_occasion: bool) -> bool {
         let is_next = self.source == Source::Clause && self.clauses.end == clause.position;
         let fits = is_next && clause.span().end - self.span.start <= FACT_CHARS_MAX;
-        let is_listed = fits && clause.link == Link::And && is_item(clause);
-        if is_listed {
+        let belongs = match clause.link {
+            Link::And => is_item(clause),
+            Link::When => clause.words.first().is_some_and(|word| word.text == "you"),
+            Link::Pause => is_after_occasion && !clause.is_asked,
+            _ => false,
+        };
+        if fits && belongs {
             self.span.end = clause.span().end;
             self.clauses.end += 1;
             self.plain.words.extend(clause.words.iter().cloned());
         }
-        is_listed
+        fits && belongs
     }
 
     /// Takes in the next clause, if it goes on with this fact and could not stand alone.

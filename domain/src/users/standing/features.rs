@@ -28,6 +28,8 @@ pub fn of(draft: &Draft, words: &[Word], clauses: &[Clause]) -> Vec<String> {
         features.push(format!("topic {source} {}", draft.topic().as_str()));
     }
     features.push(format!("length {source} {}", inside.len().min(12).div_ceil(2)));
+    let is_personal = words.iter().take(2 * WINDOW_WORDS).any(|word| word.is_any(&["i", "me", "my", "we", "us", "our"]));
+    features.push(format!("personal {source} {is_personal}"));
     add_words(&mut features, source, inside);
     add_grammar(&mut features, draft);
     add_surroundings(&mut features, "before", before.iter().rev());
@@ -46,7 +48,7 @@ pub fn of(draft: &Draft, words: &[Word], clauses: &[Clause]) -> Vec<String> {
 fn add_words(features: &mut Vec<String>, source: &str, words: &[Word]) {
     for word in words.iter().take(WINDOW_WORDS) {
         features.push(format!("word {}", singular(&word.text)));
-        for class in word.classes.names().chain(is_name(word).then_some("name")) {
+        for class in word.classes.names().chain(word.is_name().then_some("name")) {
             features.push(format!("class {class}"));
             features.push(format!("class {source} {class}"));
         }
@@ -103,16 +105,12 @@ fn shape(word: &Word) -> &str {
         return &word.text;
     }
     let unlisted = match word {
-        _ if is_name(word) => "NAME",
+        _ if word.is_name() => "NAME",
         _ if word.text.ends_with('s') => "WORDS",
         _ => "WORD",
     };
     let listed = || SHAPES.split_whitespace().find(|class| word.is(class));
     if word.is_number() { "number" } else { listed().unwrap_or(unlisted) }
-}
-
-fn is_name(word: &Word) -> bool {
-    word.is_capitalised && word.span.start > 0 && !word.is("function")
 }
 
 fn singular(word: &str) -> &str {

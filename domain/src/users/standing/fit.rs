@@ -19,8 +19,8 @@ const PASSES: usize = 25;
 /// A rarer feature gets no weight.
 const OCCURRENCES_MIN: usize = 3;
 /// The L1 penalty keeps most weights at zero, and so the file small.
-const L1_PENALTY: f64 = 0.3;
-const L2_PENALTY: f64 = 4.0;
+const L1_PENALTY: f64 = 0.5;
+const L2_PENALTY: f64 = 8.0;
 
 struct Example {
     features: Vec<String>,
@@ -54,19 +54,20 @@ fn regress<'a>(examples: &[&'a Example], is_wanted: impl Fn(&Example) -> bool) -
     }
     rows_by_feature.retain(|_, rows| rows.len() >= OCCURRENCES_MIN);
     let targets: Vec<_> = examples.iter().map(|example| f64::from(is_wanted(example))).collect();
+    #[allow(non_snake_case)] let (L1, L2) = (super::choice::knob("L1", L1_PENALTY), super::choice::knob("L2", L2_PENALTY)); // TEMP
     let mut log_odds = vec![0.0; examples.len()];
     let mut weights = vec![0.0; rows_by_feature.len()];
     for _ in 0..PASSES {
         for (weight, rows) in weights.iter_mut().zip(rows_by_feature.values()) {
-            let mut slope = L2_PENALTY * *weight;
-            let mut curvature = L2_PENALTY;
+            let mut slope = L2 * *weight;
+            let mut curvature = L2;
             for &row in rows {
                 let chance = logistic(log_odds[row]);
                 slope += chance - targets[row];
                 curvature += chance * (1.0 - chance);
             }
             let unshrunk: f64 = *weight - slope / curvature;
-            let shrunk = unshrunk.signum() * (unshrunk.abs() - L1_PENALTY / curvature).max(0.0);
+            let shrunk = unshrunk.signum() * (unshrunk.abs() - L1 / curvature).max(0.0);
             // Newton steps overshoot far from the optimum.
             let step = (shrunk - *weight).clamp(-0.25, 0.25);
             if step != 0.0 {
@@ -130,4 +131,13 @@ fn temp() {
     println!("val  {v}");
     std::fs::write("/tmp/sx/mistakes", part(400, 9999).mistakes.join("\n")).unwrap();
     std::fs::write("/tmp/sx/vmistakes", v.mistakes.join("\n")).unwrap();
+}
+
+#[test]
+#[ignore]
+fn peek() {
+    for s in std::env::var("S").unwrap().split('|') { for c in reader::candidates(s) {
+        let v = super::model::FITTED.judge(&c.features);
+        println!("{:.2} {} {} [{}]", v.chance, v.kind.as_str(), c.draft.source.as_str(), &s[c.draft.span]);
+    } }
 }

@@ -19,7 +19,7 @@ pub fn of(clause: &Clause) -> Vec<Draft> {
     let mut drafts = Vec::<Draft>::new();
     for rest in (0..words.len()).filter_map(|at| words.get(at..)) {
         let mention = rules::mention(rest);
-        let length = mention.map(|(_, length)| with_model_name(rest, length)).or_else(|| length(rest, is_request));
+        let length = mention.map(|(_, length)| with_last_noun(rest, length)).or_else(|| length(rest, is_request));
         let Some(words) = length.and_then(|length| rest.get(..length)) else { continue };
         let phrase = Clause { words, ..*clause };
         let plain = Plain::of(words, false);
@@ -34,9 +34,12 @@ pub fn of(clause: &Clause) -> Vec<Draft> {
     drafts
 }
 
-/// Takes in the "xt4" of "my fuji xt4".
-fn with_model_name(words: &[Word], length: usize) -> usize {
-    length + usize::from(words.get(length).is_some_and(|word| word.text.contains(|c: char| c.is_ascii_digit())))
+/// Takes in the last word of "my fuji xt4" or "my sourdough starter".
+fn with_last_noun(words: &[Word], length: usize) -> usize {
+    let Some([last, next]) = words.get(length.saturating_sub(1)..=length) else { return length };
+    let is_thing = last.is("brand") || last.is("possession");
+    let is_noun = !["function", "verb", "past", "gerund", "filler", "action", "tail"].iter().any(|class| next.is(class));
+    length + usize::from(is_thing && is_noun)
 }
 
 /// The length of the phrase that these words start with, if it is one that could tell of the user.
@@ -49,7 +52,12 @@ fn length(words: &[Word], is_in_request: bool) -> Option<usize> {
     };
     let nouns = rest.iter().skip(article).take(NOUN_WORDS_MAX).enumerate().take_while(is_noun).count();
     let length = 1 + article + nouns;
-    let is_tied = first.text == "my" || (is_preposition && is_in_request) || first.text == "as";
+    let is_ownable = |word: &Word| ["pet", "condition", "aid", "brand", "possession"].iter().any(|it| word.is(it));
+    let is_tied = match first.text.as_str() {
+        "my" | "as" => true,
+        "the" => rest.iter().take(nouns).any(is_ownable),
+        _ => is_preposition && is_in_request,
+    };
     match words.get(length..).filter(|_| nouns > 0)? {
         [like, me, ..] if like.text == "like" && me.text == "me" && first.is("function") => Some(length + 2),
         _ => is_tied.then_some(length),

@@ -93,6 +93,12 @@ impl Plain {
         self.words.first().is_some_and(|word| word.is_any(&["i", "my"]))
     }
 
+    /// Whether its object is missing or only a pronoun, so that it reads badly alone.
+    pub fn refers_back(&self) -> bool {
+        let is_pronoun = |word: &Word| word.is_any(&["it", "them", "those", "these", "one", "clear"]);
+        self.words.iter().any(is_pronoun) && self.words.len() <= 5
+    }
+
     /// Whether the subject is a relative or a pet.
     pub fn is_about_other(&self) -> bool {
         let mut subject = self.words.iter().skip(1).take_while(|word| !word.is("function"));
@@ -192,7 +198,8 @@ impl Plain {
     pub fn as_ownership(&self) -> Option<(Meaning, Self)> {
         let verb = self.words.get(1).filter(|_| self.is_about_user())?;
         let meaning = Meaning::detail(FactKind::Has);
-        verb.is_any(&["own", "have", "drive", "use", "ride", "pay", "take", "wear", "run"])
+        let is_on = verb.text == "am" && self.words.get(2).is_some_and(|word| word.text == "on");
+        (is_on || verb.is_any(&["own", "have", "drive", "use", "ride", "pay", "take", "wear", "run", "keep"]))
             .then(|| (meaning, self.clone()))
     }
 
@@ -231,6 +238,7 @@ impl Plain {
         let asides = rests.filter_map(|rest| Some((rules::aside(rest)?, rest)));
         let asides = asides.filter(|(aside, _)| aside.topic != meaning.topic);
         let mut points = vec![Point::new(meaning, &self.words, self.is_addition)];
+        points.extend(Point::of_replaced_phone(meaning, &self.words, self.is_addition));
         // The "in Leeds" of "a nurse in Leeds" need not be the user's home, so it replaces none.
         let replaces_nothing = |aside: Meaning| self.is_addition || aside.topic == Topic::Home;
         points.extend(asides.map(|(aside, rest)| Point::new(aside, rest, replaces_nothing(aside))));
@@ -252,6 +260,6 @@ fn respelled(word: &Word, is_note: bool) -> Word {
 }
 
 /// The "live" of "lives", if that is a known verb.
-fn simple_form(verb: &str) -> Option<&str> {
+pub fn simple_form(verb: &str) -> Option<&str> {
     ["s", "es"].into_iter().filter_map(|ending| verb.strip_suffix(ending)).find(|it| Word::implied(it).is("action"))
 }

@@ -62,6 +62,12 @@ impl Point {
         if key == ["drink"] {
             key.insert(0, "alcohol".into());
         }
+        // "I sold my car" must take back "I drive a Civic".
+        if let Some(sort) = sort_of_thing(meaning, words) {
+            key.push(sort.into());
+            key.sort();
+            key.dedup();
+        }
         Self {
             kind: meaning.kind,
             topic: meaning.topic,
@@ -73,6 +79,23 @@ impl Point {
             is_counted: words.iter().any(|word| word.is("number") && word.text != "one" || is_small_count(word)),
         }
     }
+
+    /// The end of the old phone, which "I switched to a Pixel" implies.
+    pub fn of_replaced_phone(meaning: Meaning, words: &[Word], is_addition: bool) -> Option<Self> {
+        let is_change = words.iter().any(|word| word.is_any(&["switched", "upgraded", "new"]));
+        let is_own_act = words.first().is_some_and(|word| word.text == "i");
+        let is_doubtful = is_addition || meaning.is_ending || words.iter().any(|it| it.is_any(&["not", "for", "work"]));
+        let is_replaced = is_change && is_own_act && !is_doubtful && sort_of_thing(meaning, words) == Some("phone");
+        is_replaced.then(|| Self::new(Meaning { is_ending: true, ..meaning }, &[Word::implied("phone")], false))
+    }
+}
+
+/// "car" or "phone", if the words name one that is the user's and no other thing, as "a Honda mower" would.
+fn sort_of_thing(meaning: Meaning, words: &[Word]) -> Option<&'static str> {
+    let is_owned = meaning.kind == FactKind::Has && meaning.topic == Topic::General;
+    let sort = ["car", "phone"].into_iter().find(|sort| is_owned && words.iter().any(|word| word.is(sort)))?;
+    let is_other = |word: &Word| ["relation", "possession", "commonplace", "compound"].iter().any(|it| word.is(it));
+    words.iter().all(|word| word.is(sort) || !is_other(word)).then_some(sort)
 }
 
 fn is_small_count(word: &Word) -> bool {

@@ -7,7 +7,7 @@ use super::{
     clauses::{self, Clause, Link},
     draft::{Draft, Source},
     features, phrases,
-    plain::Plain,
+    plain::{self, Plain},
     rules::{self, Meaning},
     words::{self, Word},
 };
@@ -24,13 +24,26 @@ pub struct Candidate {
 pub fn candidates(statement: &str) -> Vec<Candidate> {
     let words = words::split(statement);
     let clauses = clauses::split(&words);
+    let is_english = is_english_prose(&words);
     let is_personal = |word: &Word| word.is_any(&["i", "me", "my", "we", "our", "you", "your", "?"]);
     let mut reader = Reader { is_note: !words.iter().any(is_personal), ..Reader::default() };
     clauses.iter().for_each(|clause| reader.take(clause));
     let mut drafts = reader.drafts;
     drafts.extend(reader.phrases);
+    let has_typed_subject = |draft: &Draft| draft.plain.words.first().is_some_and(|word| !word.span.is_empty());
+    // The model knows only English chat, and would guess at anything else.
+    drafts.retain(|draft| is_english || (draft.source.is_ruled() && has_typed_subject(draft)));
     drafts.sort_by_key(|draft| (draft.span.start, Reverse(draft.span.end)));
     drafts.into_iter().map(|draft| Candidate { features: features::of(&draft, &words, &clauses), draft }).collect()
+}
+
+fn is_english_prose(words: &[Word]) -> bool {
+    let is_other_script = |word: &Word| word.text.chars().any(|c| c.is_alphabetic() && c > '\u{24f}');
+    // The "Los" of "Los Angeles" is part of a name.
+    let foreign = words.iter().filter(|word| (word.is("foreign") && !word.is_name()) || is_other_script(word)).count();
+    let english = words.iter().filter(|word| word.is("function") && word.text.len() > 1).count();
+    let is_code = |word: &Word| word.is_any(&["=", "{", "}", "[", "<", ">", "\\"]);
+    (foreign == 0 || foreign * 2 < english) && !words.iter().any(is_code)
 }
 
 #[derive(Default)]
@@ -146,17 +159,31 @@ impl Reader {
 
     /// Leaves a clause that no rule reads to the model, unless it asks for something.
     fn add_unruled(&mut self, clause: &Clause, plain: &Plain) {
-        let is_listed = self.drafts.last_mut().is_some_and(|last| last.extend_unruled(clause));
-        if !is_listed && !clause.is_request() {
-            self.drafts.push(Draft::unruled(Source::Clause, clause, plain.clone()));
+        let is_after_occasion = self.before.occasion.is_some();
+        let goes_on = self.drafts.last_mut().is_some_and(|last| last.extend_unruled(clause, is_after_occasion));
+        if goes_on || clause.is_request() || (self.is_note && is_impersonal(clause)) {
+            return;
         }
+        let mut draft = Draft::unruled(Source::Clause, clause, plain.clone());
+        // Without its "when" the clause would say something else.
+        draft.span.start = clause.opening.filter(|_| clause.link == Link::When).unwrap_or(draft.span.start);
+        self.drafts.push(draft);
     }
 }
 
+/// Whether a clause with no "I" or "you" near it is a sentence about something else, as "The server is down" is.
+fn is_impersonal(clause: &Clause) -> bool {
+    let has = |classes: &[&str]| clause.words.iter().any(|word| classes.iter().any(|class| word.is(class)));
+    let is_verb = |word: &Word| word.is("auxiliary") || word.is("verb") || plain::simple_form(&word.text).is_some();
+    let has_object = |pair: &[Word]| matches!(pair, [verb, next] if verb.text.ends_with('s') && next.text == "the");
+    let predicate = clause.words.get(1..).unwrap_or_default();
+    let has_subject = predicate.iter().any(is_verb) || predicate.windows(2).any(has_object);
+    let is_users = clause.words.iter().take(2).any(|word| word.text == "user");
+    has_subject && !is_users && !has(&["opinion", "ban"])
+}
+
 fn thing_start(clause: &Clause) -> Option<usize> {
-    let phrase = || clause.words.iter().rev().take(THING_WORDS_MAX);
-    let is_thing = |word: &Word| ["brand", "possession", "pet", "plan", "aid"].iter().any(|class| word.is(class));
-    let names_thing = phrase().take_while(|word| !word.is("function")).any(is_thing);
-    let article = phrase().find(|word| word.is("function")).filter(|word| names_thing && word.text == "the")?;
+    let last_function = clause.words.iter().rev().take(THING_WORDS_MAX).find(|word| word.is("function"));
+    let article = last_function.filter(|word| word.text == "the")?;
     Some(article.span.start)
 }

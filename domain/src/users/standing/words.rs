@@ -76,6 +76,11 @@ impl Word {
         words.contains(&self.text.as_str())
     }
 
+    /// The capital at the start of a statement says nothing.
+    pub fn is_name(&self) -> bool {
+        self.is_capitalised && self.span.start > 0 && !self.is("function")
+    }
+
     pub fn is_number(&self) -> bool {
         self.text.starts_with(|c: char| c.is_ascii_digit()) || self.is("number")
     }

@@ -12,7 +12,7 @@ const CHANCE_MIN: f64 = 0.38;
 /// Less will do for what the user avoids, which is the worst to miss.
 const AVOIDED_CHANCE_MIN: f64 = 0.28;
 /// And for a clause that goes on with the fact before it.
-const JOINED_CHANCE_MIN: f64 = 0.15;
+const JOINED_CHANCE_MIN: f64 = 0.1;
 /// Clauses are joined only while the text stays this short.
 const JOINED_BYTES_MAX: usize = 120;
 

@@ -87,7 +87,7 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
             // "Remember that I ..." asserts what follows, and so do "When I fly I ..." and "At work I ...".
             let is_after_lead_in = so_far
                 .first()
-                .is_some_and(|first| first.is_any(&["with", "for", "becauseof", "at", "on", "in", "as", "being"]));
+                .is_some_and(|first| first.is_any(&["with", "for", "becauseof", "at", "on", "in", "as", "being", "since"]));
             link =
                 if last.is("reminder") || link == Link::When || is_after_lead_in { Link::Pause } else { Link::RunOn };
             start = at;
@@ -176,7 +176,7 @@ fn asserted_length(words: &[Word]) -> usize {
         if ends {
             return at;
         }
-        is_editing |= word.is("editing");
+        is_editing |= word.is("editing") || word.is("fiction");
     }
     words.len()
 }

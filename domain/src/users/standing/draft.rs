@@ -97,7 +97,7 @@ impl Draft {
     pub fn join(&mut self, next: Self, is_fact: bool) {
         self.span.end = next.span.end;
         self.clauses.end = next.clauses.end;
-        if is_fact || next.kind() == FactKind::Avoids {
+        if is_fact {
             self.points.extend(next.points);
         }
     }

@@ -48,6 +48,8 @@ pub fn of(draft: &Draft, words: &[Word], clauses: &[Clause]) -> Vec<String> {
 fn add_words(features: &mut Vec<String>, source: &str, words: &[Word]) {
     for word in words.iter().take(WINDOW_WORDS) {
         features.push(format!("word {}", singular(&word.text)));
+        let ending = word.text.get(word.text.len().saturating_sub(3)..).filter(|_| word.text.len() > 5);
+        features.extend(ending.map(|ending| format!("ending {ending}")));
         for class in word.classes.names().chain(word.is_name().then_some("name")) {
             features.push(format!("class {class}"));
             features.push(format!("class {source} {class}"));

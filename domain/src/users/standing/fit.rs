@@ -19,8 +19,8 @@ const PASSES: usize = 25;
 /// A rarer feature gets no weight.
 const OCCURRENCES_MIN: usize = 3;
 /// The L1 penalty keeps most weights at zero, and so the file small.
-const L1_PENALTY: f64 = 0.5;
-const L2_PENALTY: f64 = 8.0;
+const L1_PENALTY: f64 = 0.7;
+const L2_PENALTY: f64 = 5.0;
 
 struct Example {
     features: Vec<String>,
@@ -140,4 +140,15 @@ fn peek() {
         let v = super::model::FITTED.judge(&c.features);
         println!("{:.2} {} {} [{}]", v.chance, v.kind.as_str(), c.draft.source.as_str(), &s[c.draft.span]);
     } }
+}
+
+#[test]
+#[ignore]
+fn docs() {
+    let t = std::fs::read_to_string("/tmp/sx/docs.txt").unwrap();
+    let st: Vec<_> = measure::messages(&t).into_iter().flat_map(|m| m.statements).collect();
+    let at = std::time::Instant::now();
+    let mut n = 0;
+    for s in &st { let f = choice::read(s); n += usize::from(!f.is_empty()); for f in f { println!("FP {}", f.text); } }
+    println!("DOCS {n} of {} {:?}", st.len(), at.elapsed());
 }

@@ -179,6 +179,7 @@ impl Plain {
         let with_verb = || self.after("i").read(rules::meaning);
         let has_verb = first.is("elliptical") || first.is("change") || first.is_any(&["run", "only"]);
         let is_noun_phrase = !self.words.iter().any(|word| word.is("auxiliary") || word.is("verb"))
+            && !has_transitive_verb(&self.words)
             && (!first.is("request") || first.text == "not")
             && (!first.is("function") || first.is_any(&["not", "on", "here", "from", "in"]));
         let with_copula = || is_noun_phrase.then(|| self.after("i am").read(rules::firm_meaning)).flatten();
@@ -257,6 +258,12 @@ fn respelled(word: &Word, is_note: bool) -> Word {
         _ => return word.clone(),
     };
     Word::implied(text)
+}
+
+/// Finds an unlisted verb by its shape, as in "Sam leads the team".
+pub fn has_transitive_verb(words: &[Word]) -> bool {
+    let is_verb = |word: &Word| word.text.ends_with('s') && !word.is("function");
+    words.windows(3).any(|run| matches!(run, [_, verb, article] if is_verb(verb) && article.text == "the"))
 }
 
 /// The "live" of "lives", if that is a known verb.

@@ -15,6 +15,10 @@ use super::{
 /// The longest noun phrase that is looked for at the end of a clause.
 const THING_WORDS_MAX: usize = 6;
 
+/// Without an "I", a fragment needs a word of one of these classes to be about a person.
+const PERSONAL_CLASSES: &str = "job role relation pet condition aid body diet food situation marital nationality language \
+    brand possession format style answer pursuit pastime habitual elliptical";
+
 pub struct Candidate {
     pub draft: Draft,
     pub features: Vec<String>,
@@ -161,7 +165,8 @@ impl Reader {
     fn add_unruled(&mut self, clause: &Clause, plain: &Plain) {
         let is_after_occasion = self.before.occasion.is_some();
         let goes_on = self.drafts.last_mut().is_some_and(|last| last.extend_unruled(clause, is_after_occasion));
-        if goes_on || clause.is_request() || (self.is_note && is_impersonal(clause)) {
+        let is_after_fact = self.drafts.last().is_some_and(|last| last.source.is_ruled());
+        if goes_on || clause.is_request() || (self.is_note && !is_after_fact && is_impersonal(clause)) {
             return;
         }
         let mut draft = Draft::unruled(Source::Clause, clause, plain.clone());
@@ -171,15 +176,14 @@ impl Reader {
     }
 }
 
-/// Whether a clause with no "I" or "you" near it is a sentence about something else, as "The server is down" is.
+/// Whether a clause with no "I" or "you" near it is about something else, as "The server is down" is.
 fn is_impersonal(clause: &Clause) -> bool {
-    let has = |classes: &[&str]| clause.words.iter().any(|word| classes.iter().any(|class| word.is(class)));
+    let has = |classes: &str| clause.words.iter().any(|word| classes.split_whitespace().any(|class| word.is(class)));
     let is_verb = |word: &Word| word.is("auxiliary") || word.is("verb") || plain::simple_form(&word.text).is_some();
-    let has_object = |pair: &[Word]| matches!(pair, [verb, next] if verb.text.ends_with('s') && next.text == "the");
-    let predicate = clause.words.get(1..).unwrap_or_default();
-    let has_subject = predicate.iter().any(is_verb) || predicate.windows(2).any(has_object);
-    let is_users = clause.words.iter().take(2).any(|word| word.text == "user");
-    has_subject && !is_users && !has(&["opinion", "ban"])
+    let has_subject = clause.words.iter().skip(1).any(is_verb) || plain::has_transitive_verb(clause.words);
+    let names_user = clause.words.iter().take(2).any(|word| word.text == "user")
+        || clause.words.last().is_some_and(|word| word.is_any(&["here", "please", "only"]));
+    !(names_user || has("opinion ban") || (!has_subject && (has(PERSONAL_CLASSES) || super::choice::knob("G", 1.0) == 0.0)))
 }
 
 fn thing_start(clause: &Clause) -> Option<usize> {

@@ -8,8 +8,8 @@ use super::{
 };
 
 /// The chance from which a candidate is a fact. It balances recall and precision in cross-validation.
-const CHANCE_MIN: f64 = 0.38;
-/// Less will do for what the user avoids, which is the worst to miss.
+const CHANCE_MIN: f64 = 0.35;
+/// Less will do for what the user avoids, which is the worst to miss. If a rule reads it, it is always kept.
 const AVOIDED_CHANCE_MIN: f64 = 0.28;
 /// And for a clause that goes on with the fact before it.
 const JOINED_CHANCE_MIN: f64 = 0.1;
@@ -32,7 +32,7 @@ pub fn read_with(model: &Model, statement: &str) -> Vec<StandingFact> {
         let is_fact = verdict.chance >= chance_needed(&draft);
         match chosen.last_mut() {
             Some(last) if draft.span.start < last.span.end => {}
-            Some(last) if verdict.chance >= knob("J", JOINED_CHANCE_MIN) && goes_on(last, &draft) => last.join(draft, is_fact),
+            Some(last) if verdict.chance >= JOINED_CHANCE_MIN && goes_on(last, &draft) => last.join(draft, is_fact),
             _ if is_fact => chosen.push(draft),
             _ => {}
         }
@@ -40,15 +40,13 @@ pub fn read_with(model: &Model, statement: &str) -> Vec<StandingFact> {
     chosen.into_iter().filter_map(|draft| draft.into_fact(statement)).collect()
 }
 
-pub fn knob(n: &str, d: f64) -> f64 { std::env::var(n).map_or(d, |v| v.parse().unwrap()) } // TEMP
 fn chance_needed(draft: &Draft) -> f64 {
-    match (draft.source.is_ruled(), draft.kind()) {
+    match (draft.source.is_ruled(), draft.kind() == FactKind::Avoids) {
+        (true, true) => 0.0,
         // A missed retraction would leave an outdated fact standing.
-        (true, _) if draft.is_retraction() && knob("E", 1.0) > 0.0 => 0.0,
-        (true, FactKind::Avoids) => knob("AV", 0.0),
-        (false, FactKind::Avoids) => knob("AD", AVOIDED_CHANCE_MIN),
-        (true, _) => knob("R", CHANCE_MIN),
-        _ => knob("T", CHANCE_MIN),
+        (true, false) if draft.is_retraction() => 0.0,
+        (false, true) => AVOIDED_CHANCE_MIN,
+        _ => CHANCE_MIN,
     }
 }
 
@@ -114,7 +112,12 @@ mod tests {
     #[test]
     fn a_note_about_the_user_is_read_whole() {
         let notes = ["User is allergic to peanuts", "Lives in Berlin", "Is vegetarian", "Prefers aisle seats"];
-        for note in notes.into_iter().chain(["Name is Ana", "Has a dog named Pim", "Does not eat pork", "The user's dog is named Rex"]) {
+        for note in notes.into_iter().chain([
+            "Name is Ana",
+            "Has a dog named Pim",
+            "Does not eat pork",
+            "The user's dog is named Rex",
+        ]) {
             assert_eq!(texts(note), [note]);
         }
     }

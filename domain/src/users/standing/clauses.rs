@@ -53,7 +53,9 @@ impl Clause<'_> {
         };
         let asks = match first.text.as_str() {
             "i" | "we" => second_is(&["need", "want"]),
-            "am" | "is" | "are" | "can" | "could" | "would" | "should" | "will" | "do" | "does" | "did" => !second_is(&["not"]),
+            "am" | "is" | "are" | "can" | "could" | "would" | "should" | "will" | "do" | "does" | "did" => {
+                !second_is(&["not"])
+            }
             _ => first.is("asking"),
         };
         let is_question = self.is_asked || first.is_any(&["is", "are", "what", "how", "where", "why", "which"]);
@@ -73,7 +75,13 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
         let after = words.get(at + 1..).unwrap_or_default();
         if let Some(next_link) = link_of(so_far, word, after) {
             if !so_far.is_empty() {
-                clauses.push(Clause { position: clauses.len(), link, words: so_far, is_asked: word.text == "?", opening });
+                clauses.push(Clause {
+                    position: clauses.len(),
+                    link,
+                    words: so_far,
+                    is_asked: word.text == "?",
+                    opening,
+                });
                 link = next_link;
             } else if next_link != Link::Pause && (link != Link::Start || matches!(next_link, Link::If | Link::When)) {
                 link = next_link;
@@ -85,9 +93,9 @@ pub fn split(words: &[Word]) -> Vec<Clause<'_>> {
         } else if let Some(last) = so_far.last().filter(|last| begins_clause(last, word, after)) {
             clauses.push(Clause { position: clauses.len(), link, words: so_far, is_asked: false, opening });
             // "Remember that I ..." asserts what follows, and so do "When I fly I ..." and "At work I ...".
-            let is_after_lead_in = so_far
-                .first()
-                .is_some_and(|first| first.is_any(&["with", "for", "becauseof", "at", "on", "in", "as", "being", "since"]));
+            let is_after_lead_in = so_far.first().is_some_and(|first| {
+                first.is_any(&["with", "for", "becauseof", "at", "on", "in", "as", "being", "since"])
+            });
             link =
                 if last.is("reminder") || link == Link::When || is_after_lead_in { Link::Pause } else { Link::RunOn };
             start = at;

@@ -137,9 +137,7 @@ impl Draft {
         match clause.link {
             Link::When if matches!(kind, FactKind::Prefers | FactKind::Avoids) && !clause.is_asked => detail(kind),
             // "I get seasick, so no boat trips" draws a rule from the fact.
-            Link::Break if plain.is_ban() => {
-                detail(if kind == FactKind::Prefers { kind } else { FactKind::Avoids })
-            }
+            Link::Break if plain.is_ban() => detail(if kind == FactKind::Prefers { kind } else { FactKind::Avoids }),
             Link::Start | Link::When | Link::If | Link::Break | Link::RunOn => None,
             _ if plain.is_lasting_marker() => Some(Vec::new()),
             _ if plain.is_about_user() || is_request => None,

@@ -28,8 +28,13 @@ pub fn of(draft: &Draft, words: &[Word], clauses: &[Clause]) -> Vec<String> {
         features.push(format!("topic {source} {}", draft.topic().as_str()));
     }
     features.push(format!("length {source} {}", inside.len().min(12).div_ceil(2)));
-    let is_personal = words.iter().take(2 * WINDOW_WORDS).any(|word| word.is_any(&["i", "me", "my", "we", "us", "our"]));
+    let is_personal =
+        words.iter().take(2 * WINDOW_WORDS).any(|word| word.is_any(&["i", "me", "my", "we", "us", "our"]));
     features.push(format!("personal {source} {is_personal}"));
+    if !is_personal {
+        features.push(format!("impersonal {}", words.first().map_or("", shape)));
+        features.push(format!("impersonal {}", words.iter().take(WINDOW_WORDS).filter(|it| it.is("function")).count()));
+    }
     add_words(&mut features, source, inside);
     add_grammar(&mut features, draft);
     add_surroundings(&mut features, "before", before.iter().rev());

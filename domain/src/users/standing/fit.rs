@@ -54,20 +54,19 @@ fn regress<'a>(examples: &[&'a Example], is_wanted: impl Fn(&Example) -> bool) -
     }
     rows_by_feature.retain(|_, rows| rows.len() >= OCCURRENCES_MIN);
     let targets: Vec<_> = examples.iter().map(|example| f64::from(is_wanted(example))).collect();
-    #[allow(non_snake_case)] let (L1, L2) = (super::choice::knob("L1", L1_PENALTY), super::choice::knob("L2", L2_PENALTY)); // TEMP
     let mut log_odds = vec![0.0; examples.len()];
     let mut weights = vec![0.0; rows_by_feature.len()];
     for _ in 0..PASSES {
         for (weight, rows) in weights.iter_mut().zip(rows_by_feature.values()) {
-            let mut slope = L2 * *weight;
-            let mut curvature = L2;
+            let mut slope = L2_PENALTY * *weight;
+            let mut curvature = L2_PENALTY;
             for &row in rows {
                 let chance = logistic(log_odds[row]);
                 slope += chance - targets[row];
                 curvature += chance * (1.0 - chance);
             }
             let unshrunk: f64 = *weight - slope / curvature;
-            let shrunk = unshrunk.signum() * (unshrunk.abs() - L1 / curvature).max(0.0);
+            let shrunk = unshrunk.signum() * (unshrunk.abs() - L1_PENALTY / curvature).max(0.0);
             // Newton steps overshoot far from the optimum.
             let step = (shrunk - *weight).clamp(-0.25, 0.25);
             if step != 0.0 {
@@ -113,42 +112,4 @@ fn the_model_is_cross_validated() {
     let without = |fold| examples.iter().enumerate().filter(move |(at, _)| at % FOLDS != fold).flat_map(|(_, it)| it);
     let models: Vec<_> = (0..FOLDS).map(|fold| Model::parse(&fit(without(fold)))).collect();
     println!("{}", measure::score(messages.iter().zip(models.iter().cycle())));
-}
-// TEMP
-#[test]
-#[ignore]
-fn temp() {
-    let messages = measure::messages(DEVELOPMENT);
-    let examples: Vec<_> = messages.iter().map(examples).collect();
-    let without = |fold| examples.iter().enumerate().filter(move |(at, _)| at % FOLDS != fold).flat_map(|(_, it)| it);
-    let texts: Vec<_> = std::thread::scope(|s| (0..=FOLDS).map(|fold| s.spawn(move || fit(without(fold)))).collect::<Vec<_>>().into_iter().map(|h| h.join().unwrap()).collect());
-    std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/data/standing-weights.txt"), &texts[5]).unwrap();
-    let models: Vec<_> = texts.iter().map(|t| Model::parse(t)).collect();
-    let val = measure::messages(&std::fs::read_to_string("/tmp/standing-held-out-2.tsv").unwrap());
-    let part = |a, b| measure::score(messages.iter().zip(models[..5].iter().cycle()).take(b).skip(a));
-    println!("lines {}\nabcd {}\nd    {}\ndev0 {}", texts[5].lines().count(), part(400, 3580), part(2790, 3580), part(0, 400));
-    let v = measure::score(val.iter().map(|m| (m, &models[5])));
-    println!("val  {v}");
-    std::fs::write("/tmp/sx/mistakes", part(400, 9999).mistakes.join("\n")).unwrap();
-    std::fs::write("/tmp/sx/vmistakes", v.mistakes.join("\n")).unwrap();
-}
-
-#[test]
-#[ignore]
-fn peek() {
-    for s in std::env::var("S").unwrap().split('|') { for c in reader::candidates(s) {
-        let v = super::model::FITTED.judge(&c.features);
-        println!("{:.2} {} {} [{}]", v.chance, v.kind.as_str(), c.draft.source.as_str(), &s[c.draft.span]);
-    } }
-}
-
-#[test]
-#[ignore]
-fn docs() {
-    let t = std::fs::read_to_string("/tmp/sx/docs.txt").unwrap();
-    let st: Vec<_> = measure::messages(&t).into_iter().flat_map(|m| m.statements).collect();
-    let at = std::time::Instant::now();
-    let mut n = 0;
-    for s in &st { let f = choice::read(s); n += usize::from(!f.is_empty()); for f in f { println!("FP {}", f.text); } }
-    println!("DOCS {n} of {} {:?}", st.len(), at.elapsed());
 }

@@ -48,7 +48,7 @@ pub struct Score {
     right: Vec<bool>,
     /// For each right text, whether it has the kind of such a label.
     kind_right: Vec<bool>,
-    pub mistakes: Vec<String>,
+    mistakes: Vec<String>,
 }
 
 fn share(marks: &[bool]) -> f64 {

@@ -7,8 +7,7 @@ use super::FactKind;
 /// In the order of their columns in `data/standing-weights.txt`, after the column for being a fact at all.
 pub const KINDS: [FactKind; 4] = [FactKind::Avoids, FactKind::Is, FactKind::Has, FactKind::Prefers];
 
-pub static FITTED: LazyLock<Model> =
-    LazyLock::new(|| Model::parse(include_str!("../../../data/standing-weights.txt")));
+pub static FITTED: LazyLock<Model> = LazyLock::new(|| Model::parse(include_str!("../../../data/standing-weights.txt")));
 
 /// Each feature's weights, in hundredths of log-odds.
 pub struct Model(HashMap<String, [i32; 1 + KINDS.len()]>);

@@ -38,7 +38,8 @@ pub fn of(clause: &Clause) -> Vec<Draft> {
 fn with_last_noun(words: &[Word], length: usize) -> usize {
     let Some([last, next]) = words.get(length.saturating_sub(1)..=length) else { return length };
     let is_thing = last.is("brand") || last.is("possession");
-    let is_noun = !["function", "verb", "past", "gerund", "filler", "action", "tail"].iter().any(|class| next.is(class));
+    let is_noun =
+        !["function", "verb", "past", "gerund", "filler", "action", "tail"].iter().any(|class| next.is(class));
     length + usize::from(is_thing && is_noun)
 }
 

@@ -15,6 +15,7 @@ use super::{
 /// The longest noun phrase that is looked for at the end of a clause.
 const THING_WORDS_MAX: usize = 6;
 
+const FRAGMENT_WORDS_MAX: usize = 9;
 /// Without an "I", a fragment needs a word of one of these classes to be about a person.
 const PERSONAL_CLASSES: &str = "job role relation pet condition aid body diet food situation marital nationality language \
     brand possession format style answer pursuit pastime habitual elliptical";
@@ -181,9 +182,10 @@ fn is_impersonal(clause: &Clause) -> bool {
     let has = |classes: &str| clause.words.iter().any(|word| classes.split_whitespace().any(|class| word.is(class)));
     let is_verb = |word: &Word| word.is("auxiliary") || word.is("verb") || plain::simple_form(&word.text).is_some();
     let has_subject = clause.words.iter().skip(1).any(is_verb) || plain::has_transitive_verb(clause.words);
+    let is_fragment = !has_subject && clause.words.len() <= FRAGMENT_WORDS_MAX;
     let names_user = clause.words.iter().take(2).any(|word| word.text == "user")
-        || clause.words.last().is_some_and(|word| word.is_any(&["here", "please", "only"]));
-    !(names_user || has("opinion ban") || (!has_subject && (has(PERSONAL_CLASSES) || super::choice::knob("G", 1.0) == 0.0)))
+        || clause.words.last().is_some_and(|word| word.is_any(&["here", "please"]));
+    !(names_user || has("opinion ban") || (is_fragment && has(PERSONAL_CLASSES)))
 }
 
 fn thing_start(clause: &Clause) -> Option<usize> {

@@ -32,7 +32,7 @@ fn examples(message: &Message) -> Vec<Example> {
     let mut examples = Vec::new();
     for statement in message.statements.iter().map(|statement| choice::users_words(statement)) {
         let candidates = reader::candidates(statement);
-        let text = |it: &Candidate| statement[it.draft.span.clone()].to_lowercase();
+        let text = |it: &Candidate| statement.get(it.draft.span.clone()).unwrap().to_lowercase();
         for candidate in &candidates {
             // Of "my beagle ate a sock" only the mention is wanted.
             let is_mentioned = |key: &str| {

@@ -17,8 +17,8 @@ const THING_WORDS_MAX: usize = 6;
 
 const FRAGMENT_WORDS_MAX: usize = 9;
 /// Without an "I", a fragment needs a word of one of these classes to be about a person.
-const PERSONAL_CLASSES: &str = "job role relation pet condition aid body diet food situation marital nationality language \
-    brand possession format style answer pursuit pastime habitual elliptical";
+const PERSONAL_CLASSES: &str = "job role relation pet condition aid body diet food situation marital nationality \
+    language brand possession format style answer pursuit pastime habitual elliptical";
 
 pub struct Candidate {
     pub draft: Draft,

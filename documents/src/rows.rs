@@ -1,0 +1,62 @@
+//! Writes the rows of a sheet so that each can be read without the others.
+
+use crate::markdown;
+
+/// How many rows are looked at to find the header.
+const LEADING_ROWS: usize = 20;
+
+/// A table as Markdown: its name as a heading, then for each row `<!-- row -->` and `Header: value; Header: value`.
+///
+/// Title rows above the header become paragraphs. Empty rows and cells are left out.
+pub fn table(name: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let tidy = |row: Vec<String>| row.iter().map(|cell| markdown::one_line(cell)).collect::<Vec<_>>();
+    let mut rows = rows.map(tidy).filter(|row| filled(row).next().is_some());
+    let mut leading: Vec<Vec<String>> = rows.by_ref().take(LEADING_ROWS).collect();
+    if leading.is_empty() {
+        return String::new();
+    }
+    let mut body = leading.split_off(title_rows(&leading));
+    let has_header = body.len() > 1 && body.first().is_some_and(|row| is_header(row));
+    let header = if has_header { body.remove(0) } else { Vec::new() };
+
+    let mut blocks = vec![markdown::heading(1, name)];
+    blocks.extend(leading.iter().map(|title| record(&[], title)));
+    let mut written = markdown::join(&blocks);
+    for row in body.into_iter().chain(rows) {
+        written += "\n\n<!-- row -->\n\n";
+        written += &record(&header, &row);
+    }
+    format!("{}\n", written.trim_start())
+}
+
+fn filled(row: &[String]) -> impl Iterator<Item = &String> {
+    row.iter().filter(|cell| !cell.is_empty())
+}
+
+/// A title fills far fewer cells than the table below it.
+fn title_rows(rows: &[Vec<String>]) -> usize {
+    let widest = rows.iter().map(|row| filled(row).count()).max().unwrap_or(0);
+    rows.iter().position(|row| filled(row).count() * 2 > widest).unwrap_or(0)
+}
+
+/// Columns are named with words, years or dates. A row with another number in it is already data.
+fn is_header(row: &[String]) -> bool {
+    let is_number = |cell: &&String| crate::pattern!(r"^-?[\d.,]*\d$").is_match(cell);
+    let is_year = |cell: &&String| cell.parse().is_ok_and(|year: u16| (1900..2200).contains(&year));
+    let numbers: Vec<&String> = filled(row).filter(is_number).filter(|cell| !is_year(cell)).collect();
+    // Weeks or sizes may head columns too, and then they count up by one.
+    let counts_up = numbers.len() > 2
+        && numbers.windows(2).all(|pair| {
+            matches!(pair, [left, right] if left.parse::<u32>().is_ok_and(|left| right.parse() == Ok(u64::from(left) + 1)))
+        });
+    numbers.is_empty() || counts_up || numbers.len() * 4 < filled(row).count()
+}
+
+fn record(header: &[String], row: &[String]) -> String {
+    let cells = row.iter().enumerate().filter(|(_, value)| !value.is_empty());
+    let fields = cells.map(|(column, value)| match header.get(column).filter(|name| !name.is_empty()) {
+        Some(name) => format!("{}: {value}", name.trim_end_matches(':')),
+        None => value.clone(),
+    });
+    markdown::paragraph(&fields.collect::<Vec<_>>().join("; "))
+}

@@ -18,8 +18,12 @@ use crate::{client, server::mcp::ToolSet};
 pub enum Command {
     /// Store a memory
     Store(memories::store::Store),
-    /// Bring in folders of Markdown and text, JSON, CSV, transcripts, other systems' memories, or an export
+    /// Bring in documents, notes, tables, chats, commits, other systems' memories, or an export
     Import(imports::Import),
+    /// List what you have imported, from where and when
+    Sources(imports::sources::Sources),
+    #[command(hide = true)]
+    ConvertDocuments,
     /// Recall what is known about a question
     Recall(recall::search::PaidRecall),
     /// Print what is known about a question, within a token budget and ready for a prompt
@@ -258,6 +262,8 @@ pub fn run(command: Command, out: Output) -> Result<()> {
         Command::Usage(usage) => usage.of_own_org(out),
         Command::Export(export) => export.run(out),
         Command::Import(import) => import.run(out),
+        Command::Sources(sources) => sources.run(out),
+        Command::ConvertDocuments => imports::converter::serve(),
         Command::Backup(backup) => backup.run(out),
         Command::Restore(restore) => restore.run(out),
         Command::Admin(admin) => admin.run(out),

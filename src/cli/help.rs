@@ -6,7 +6,7 @@ use super::Cli;
 
 /// Every command, under its heading.
 const HEADINGS: &[(&str, &[&str])] = &[
-    ("Memories", &["store", "import", "memories", "edit", "forget", "history", "claims"]),
+    ("Memories", &["store", "import", "sources", "memories", "edit", "forget", "history", "claims"]),
     ("End users", &["users"]),
     ("Recall", &["recall", "pack", "explain", "relate", "eval", "reindex"]),
     (
@@ -58,12 +58,17 @@ pub fn exit(error: clap::Error) -> ! {
     parsed.err().unwrap_or(error).exit()
 }
 
+/// The names of the commands that people run.
+fn shown(cli: &Command) -> impl Iterator<Item = &str> {
+    cli.get_subcommands().filter(|command| !command.is_hide_set()).map(Command::get_name)
+}
+
 fn with_command_list(all: bool) -> Command {
     let cli = Cli::command();
     let header = cli.get_styles().get_header();
     let literal = cli.get_styles().get_literal();
     let is_listed = |name: &str| all || COMMON.contains(&name);
-    let names = cli.get_subcommands().map(Command::get_name);
+    let names = shown(&cli);
     let width = names.filter(|name| is_listed(name)).map(str::len).max().unwrap_or(0);
     let mut list = String::new();
     for (heading, names) in HEADINGS.iter().filter(|(_, names)| names.iter().any(|name| is_listed(name))) {
@@ -79,7 +84,7 @@ fn with_command_list(all: bool) -> Command {
     );
     let mut footer = "`cg COMMAND --help` describes a command.".to_owned();
     if !all {
-        footer += &format!(" `cg help --all` lists all {} commands.", cli.get_subcommands().count());
+        footer += &format!(" `cg help --all` lists all {} commands.", shown(&cli).count());
     }
     cli.help_template(template).after_help(footer)
 }
@@ -116,7 +121,7 @@ mod tests {
     #[test]
     fn every_command_is_under_exactly_one_heading() {
         let under_headings = sorted(HEADINGS.iter().flat_map(|(_, names)| names.iter().copied()));
-        assert_eq!(under_headings, sorted(Cli::command().get_subcommands().map(Command::get_name)));
+        assert_eq!(under_headings, sorted(shown(&Cli::command())));
     }
 
     #[test]
@@ -126,6 +131,6 @@ mod tests {
 
     #[test]
     fn the_full_help_lists_every_command() {
-        assert_eq!(listed(true), sorted(Cli::command().get_subcommands().map(Command::get_name)));
+        assert_eq!(listed(true), sorted(shown(&Cli::command())));
     }
 }

@@ -148,7 +148,7 @@ pub fn source_uri(given: &str) -> String {
 }
 
 /// The canonical path of a file or folder, which need not exist any more.
-fn full_path(given: &str) -> Option<String> {
+pub fn full_path(given: &str) -> Option<String> {
     let path = std::path::absolute(given).ok()?;
     let full = path.ancestors().find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)))?;
     Some(full.components().as_path().display().to_string())

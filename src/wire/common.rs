@@ -1,5 +1,9 @@
 //! Times, flags, paging and filters that many endpoints share.
 
+use cg_domain::core::{
+    limits::{self, PAGE_ITEMS_MAX},
+    paging::unreadable_cursor,
+};
 use cg_domain::{
     Result,
     access::scope::{Scope, ScopeFilter},
@@ -49,6 +53,18 @@ impl PageParams {
     pub fn or_limit(&self, default: usize) -> Result<cg_domain::core::paging::PageRequest> {
         cg_domain::core::paging::PageRequest::parse(self.limit, default, self.cursor.as_deref())
     }
+
+    /// The limit and the cursor of a list that is ordered by text.
+    pub fn by_text(&self, default: usize) -> Result<(usize, String)> {
+        let bytes = hex::decode(self.cursor.as_deref().unwrap_or_default()).ok();
+        let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok()).filter(|text| !text.contains('\0'));
+        Ok((limits::count("limit", self.limit, default, PAGE_ITEMS_MAX)?, text.ok_or_else(unreadable_cursor)?))
+    }
+}
+
+/// In hex, because a header cannot hold every text.
+pub fn text_cursor(text: &str) -> String {
+    hex::encode(text)
 }
 
 pub fn read_options(

@@ -7,10 +7,12 @@ use cg_domain::{
 use cg_service::imports::{self, ImportRecordsParams};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 
-use super::Endpoint;
+use super::{Endpoint, PageParams, Time};
 
+pub const LIST_SOURCES: Endpoint<(), (SourceParams, PageParams), (), Vec<ImportedSource>> =
+    Endpoint::get("/v1/sources").for_users();
 pub const IMPORT_RECORDS: Endpoint<(), (), ImportRequest, Intake> = Endpoint::post("/v1/import").for_users();
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -71,7 +73,7 @@ pub struct Intake {
     /// Those that replace an earlier import's, or have new readers.
     pub updated: usize,
     pub unchanged: usize,
-    /// Those that were moved into `scope`. They also count as updated or unchanged.
+    /// Those that were moved into `scope`, or to their file's new name. They also count as updated or unchanged.
     #[serde(default)]
     pub moved: usize,
     /// Sections that their file no longer has.
@@ -82,6 +84,9 @@ pub struct Intake {
     pub left_out_sources: Vec<String>,
     /// Secrets.
     pub masked: u32,
+    /// The indexes of the files that hold no text.
+    #[serde(default)]
+    pub without_text: Vec<usize>,
     pub errors: Vec<BadRecord>,
 }
 
@@ -96,6 +101,7 @@ impl From<imports::ImportCounts> for Intake {
             left_out,
             left_out_sources,
             masked,
+            without_text,
             errors,
         } = counts;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
@@ -112,7 +118,37 @@ impl From<imports::ImportCounts> for Intake {
             left_out,
             left_out_sources,
             masked,
+            without_text,
             errors: errors.into_iter().map(bad).collect(),
         }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SourceParams {
+    /// Only the sources that start with this, such as a folder and a slash.
+    pub prefix: Option<String>,
+}
+
+/// A file or a system that the caller has imported into one scope.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ImportedSource {
+    pub source: String,
+    pub scope: String,
+    /// `document`, `messages` or `records`.
+    pub kind: String,
+    /// Those that are in recall.
+    pub memory_count: i64,
+    /// How many of them have no vectors, and are found by their words alone.
+    pub without_vectors: i64,
+    /// When an import last added or changed one.
+    pub imported_at: Time,
+}
+
+impl From<imports::ImportedSource> for ImportedSource {
+    fn from(source: imports::ImportedSource) -> Self {
+        let imports::ImportedSource { source, scope, kind, memories, without_vectors, imported_at } = source;
+        Self { source, scope, kind, memory_count: memories, without_vectors, imported_at: Time(imported_at) }
     }
 }

@@ -61,7 +61,7 @@ pub struct Policy {
 }
 
 /// The parts of a policy that a request sets.
-#[derive(Debug, Clone, Default, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct PolicyChange {
     pub visibility: Option<Visibility>,
     pub access_list: Option<Vec<String>>,

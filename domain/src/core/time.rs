@@ -1,14 +1,31 @@
 //! Parsing timestamps in the formats that people write.
 
-use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
+use std::cell::LazyCell;
+
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc, Weekday};
 
 use crate::{Code, Result};
 
 pub type Timestamp = DateTime<Utc>;
 
-const WITH_ZONE: &[&str] = &["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M%#z"];
+const WITH_ZONE: &[&str] =
+    &["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M%#z", "%Y-%m-%d %H:%M:%S %#z"];
 const WITHOUT_ZONE: &[&str] = &["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
-const DAYS: &[&str] = &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
+const DAYS: &[&str] =
+    &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%Y.%m.%d", "%Y_%m_%d", "%Y年%m月%d日"];
+const WORDED: &[&str] =
+    &["%B %d %Y %H:%M:%S", "%B %d %Y %H:%M", "%B %d %Y %I:%M:%S %p", "%B %d %Y %I:%M %p", "%d %B %Y %H:%M"];
+
+/// `Saturday, May 4th, 2019` becomes `May 4 2019`.
+fn without_ornaments(text: &str) -> String {
+    let words = text.split([' ', ',']).filter(|word| !["", "of", "at"].contains(word));
+    let plain = |word: &'_ str| {
+        let number = word.trim_end_matches(char::is_alphabetic);
+        let is_ordinal = number.parse::<u8>().is_ok() && ["st", "nd", "rd", "th"].iter().any(|it| word.ends_with(it));
+        if is_ordinal { number.into() } else { String::from(word.trim_end_matches('.')) }
+    };
+    Vec::from_iter(words.skip_while(|word| word.parse::<Weekday>().is_ok()).map(plain)).join(" ")
+}
 
 /// Parses a timestamp or a date. With no zone it is UTC. `01/02/2024` is refused as ambiguous.
 pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
@@ -19,8 +36,9 @@ pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
 pub fn parse_zoned(field: &str, text: &str) -> Result<DateTime<FixedOffset>> {
     let text = text.trim().trim_end_matches(" UTC");
     let zoned = || WITH_ZONE.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
-    let naive = || WITHOUT_ZONE.iter().find_map(|form| NaiveDateTime::parse_from_str(text, form).ok());
-    let day = || DAYS.iter().find_map(|form| NaiveDate::parse_from_str(text, form).ok());
+    let plain = LazyCell::new(|| without_ornaments(text));
+    let naive = || WITHOUT_ZONE.iter().chain(WORDED).find_map(|form| NaiveDateTime::parse_from_str(&plain, form).ok());
+    let day = || DAYS.iter().find_map(|form| NaiveDate::parse_from_str(&plain, form).ok());
     (DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)).ok().or_else(zoned))
         .or_else(|| Some(naive().or_else(|| Some(day()?.and_time(NaiveTime::MIN)))?.and_utc().fixed_offset()))
         .map(|moment| to_microseconds(moment.to_utc()).with_timezone(moment.offset()))

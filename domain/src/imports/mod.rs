@@ -1,7 +1,9 @@
 //! Turns records of other systems into store requests, so that masking, extraction and access apply as usual.
 
 mod fields;
+mod messages;
 mod notes;
+mod properties;
 pub mod sections;
 pub mod tombstone;
 mod tools;
@@ -46,6 +48,8 @@ named_enum! {
         OpenaiTools = "openai-tools",
         Files = "files",
         Transcripts = "transcripts",
+        /// Of chats and commits: `id`, `thread`, `speaker`, `text`, and optionally `label` and `date`.
+        Messages = "messages",
         Session = "session",
     }
 }
@@ -197,6 +201,7 @@ pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<I
         Format::McpTools | Format::OpenaiTools => vec![tools::convert(Fields::of(record)?, format, options)?],
         Format::Skills => vec![tools::skill_file(Fields::of(record)?)?],
         Format::Files => sections::convert(Fields::of(record)?, options)?,
+        Format::Messages => messages::convert(Fields::of(record)?, options)?,
         Format::Session => return Err(Code::InvalidValue.because("a session is read by the service")),
     };
     for ImportEntry { submission, own_tags, .. } in &mut entries {

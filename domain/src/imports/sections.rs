@@ -3,17 +3,23 @@
 use std::collections::HashMap;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
-use serde_json::json;
 
-use super::{Extent, Fields, ImportBudget, ImportEntry, MEMORIES_MAX, Options, check_tags, too_much};
-use crate::{Result, core::yaml::front_matter, text};
+use super::{
+    Extent, Fields, ImportBudget, ImportEntry, MEMORIES_MAX, Options,
+    properties::{self, PROPERTIES_LABEL, Properties},
+    too_much,
+};
+use crate::{
+    Result,
+    memories::{PAGE, attributes::Attributes},
+    text,
+};
 
 const PIECE_BYTES_MAX: usize = 6_000;
-const TITLE_CHARS_MAX: usize = 200;
-
-pub(super) fn unreadable_front_matter(problem: String) -> crate::Error {
-    crate::Code::InvalidValue.because(format!("its front matter is unreadable: {problem}"))
-}
+pub(super) const TITLE_CHARS_MAX: usize = 200;
+const MOVABLE_BYTES_MIN: usize = 20;
+/// A line that starts a table's row, which is a section of its own.
+const ROW_MARK: &str = "<!-- row -->";
 
 /// Where best to cut a text that is longer than `most` bytes: after a paragraph, a line, a sentence or a word.
 pub fn cut_at(text: &str, most: usize) -> usize {
@@ -32,37 +38,55 @@ pub(super) fn pieces(mut text: &str) -> Vec<&str> {
     pieces
 }
 
-/// The headings above a section, each with its level, and its text.
-type Section<'a> = (Vec<(usize, String)>, &'a str);
+/// Where a text stands in its file.
+#[derive(Debug, Clone, Default)]
+struct Place {
+    /// The headings above it, each with its level.
+    headings: Vec<(usize, String)>,
+    page: Option<u32>,
+}
 
 fn short(title: &str) -> String {
     text::shorten(&text::one_line(title), TITLE_CHARS_MAX)
 }
 
-/// Splits at headings. A section's own heading is kept whole, and the headings above it are shortened.
-fn split(body: &str) -> Result<Vec<Section<'_>>> {
+/// The number in a line `<!-- page 3 -->`, which starts a page.
+fn page_number(html: &str) -> Option<u32> {
+    html.trim().strip_prefix("<!-- page ")?.strip_suffix(" -->")?.parse().ok()
+}
+
+/// Splits at headings, pages and rows. A section's own heading is kept whole, and the headings above it are shortened.
+/// Also returns the place at the end.
+fn split(body: &str, mut place: Place) -> Result<(Vec<(Place, &str)>, Place)> {
     let mut sections = Vec::new();
-    let mut above = Vec::<(usize, String)>::new();
     let mut start = 0;
     let mut depth = 0_usize;
     let mut in_heading = false;
+    let mut is_bare = false;
     let mut address = String::new();
     for (event, range) in Parser::new(body).into_offset_iter() {
+        let text = body.get(start..range.start).unwrap_or_default();
+        let above = &mut place.headings;
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
-                let text = body.get(start..range.start).unwrap_or_default();
                 // Keep a heading with no text under it, since it may be the note's only content.
                 let is_leaf = above
                     .last()
                     .is_some_and(|(last, title)| *last >= level as usize || title.chars().count() > TITLE_CHARS_MAX);
-                sections.extend((is_leaf || !text.trim().is_empty()).then(|| (above.clone(), text)));
-                if sections.len() >= MEMORIES_MAX {
-                    return Err(too_much());
-                }
+                sections.extend(((is_leaf && is_bare) || !text.trim().is_empty()).then(|| (place.clone(), text)));
+                let above = &mut place.headings;
                 above.last_mut().into_iter().for_each(|(_, title)| *title = short(title));
                 above.retain(|(higher, _)| *higher < level as usize);
                 above.push((level as usize, String::new()));
-                (start, depth, in_heading) = (range.end, 1, true);
+                (start, depth, in_heading, is_bare) = (range.end, 1, true, true);
+            }
+            Event::Html(html) if depth == 1 && (html.trim() == ROW_MARK || page_number(&html).is_some()) => {
+                if !text.trim().is_empty() {
+                    sections.push((place.clone(), text));
+                    is_bare = false;
+                }
+                place.page = page_number(&html).or(place.page);
+                start = range.end;
             }
             Event::Start(Tag::Link { dest_url, .. }) if in_heading => {
                 (depth, address) = (depth + 1, format!(" ({dest_url})"))
@@ -79,88 +103,120 @@ fn split(body: &str) -> Result<Vec<Section<'_>>> {
             Event::SoftBreak if in_heading => above.last_mut().into_iter().for_each(|(_, title)| title.push(' ')),
             _ => {}
         }
+        if sections.len() >= MEMORIES_MAX {
+            return Err(too_much());
+        }
     }
-    sections.push((above, body.get(start..).unwrap_or_default()));
-    Ok(sections)
+    let rest = body.get(start..).unwrap_or_default();
+    sections.extend((is_bare || !rest.trim().is_empty()).then(|| (place.clone(), rest)));
+    Ok((sections, place))
 }
 
-/// The date in a file name such as `2024-03-11.md`.
-fn day_in(path: &str) -> Option<String> {
-    let name = path.rsplit(['/', '\\']).next()?;
-    chrono::NaiveDate::parse_from_str(name.get(..10)?, "%Y-%m-%d").ok().map(|day| day.to_string())
+fn lead(headings: &[(usize, String)]) -> String {
+    headings.iter().map(|(level, title)| format!("{} {title}\n\n", "#".repeat(*level))).collect()
+}
+
+/// What the next part of a long file goes on from: the front matter, the open headings and the page. `context` is what
+/// `part` went on from.
+pub fn context_after(context: &str, part: &str) -> String {
+    let whole = format!("{context}{part}");
+    let (front, body) = properties::split(&whole);
+    let (_, Place { headings, page }) = split(body, Place::default()).unwrap_or_default();
+    let page = page.map(|number| format!("<!-- page {number} -->\n\n")).unwrap_or_default();
+    let headings = Vec::from_iter(headings.into_iter().map(|(level, title)| (level, short(&title))));
+    format!("{}\n{}{page}", Some(front).filter(|it| it.len() <= PIECE_BYTES_MAX).unwrap_or_default(), lead(&headings))
+}
+
+/// The headings that open a section's text: its own, under the note's title or else its name.
+fn shown_headings(own: &[(usize, String)], note: &Properties) -> Vec<(usize, String)> {
+    let top = own.first().filter(|(level, _)| *level == 1).map(|(_, top)| top.to_lowercase());
+    let title = match &top {
+        None => note.name.as_ref(),
+        Some(top) => note.title.as_ref().filter(|title| !top.contains(&short(title).to_lowercase())),
+    };
+    let Some(title) = title else { return own.into() };
+    let lowered = own.iter().map(|(level, heading)| ((level + usize::from(top.is_some())).min(6), heading.clone()));
+    [(1, short(title))].into_iter().chain(lowered).collect()
+}
+
+/// A section without what it has from its place in a file: the headings above it, and the note's properties.
+pub fn own_text(content: &str) -> String {
+    let paragraphs = content.split("\n\n").skip_while(|it| it.starts_with('#') && !it.contains('\n'));
+    Vec::from_iter(paragraphs.filter(|it| !it.starts_with(PROPERTIES_LABEL))).join("\n")
+}
+
+/// A digest of a section's own text, by which it is known in another file or under another heading. `None` for any
+/// other memory, and for a text so short that it could match by chance.
+pub fn section_digest(content: &str, attributes: &Attributes) -> Option<i64> {
+    attributes.imported.as_ref()?.section.as_ref()?;
+    let body = own_text(content);
+    (body.len() >= MOVABLE_BYTES_MIN).then(|| text::fingerprint(&body).cast_signed())
 }
 
 pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<ImportEntry>> {
     let path = fields.required("path")?;
-    let content = fields.text(&["content"]).unwrap_or_default().replace('\r', "\n");
+    let [content, context] =
+        ["content", "context"].map(|it| fields.text(&[it]).unwrap_or_default().replace('\r', "\n"));
     let part = fields.take(&["part"]).and_then(|it| it.as_u64()).unwrap_or(0) as u32;
-    let (front, body) = if part == 0 { front_matter(&content) } else { (Ok(json!({})), content.as_str()) };
-    let opens_with_field =
-        content.lines().nth(1).and_then(|it| it.split_once(':')).is_some_and(|(name, _)| !name.contains(' '));
-    let mut front =
-        Fields::of(front.or_else(|problem| {
-            if opens_with_field { Err(unreadable_front_matter(problem)) } else { Ok(json!({})) }
-        })?)?;
-    // An unreadable date, as in a template, is ignored. Only an ambiguous date is an error.
-    let date = front
-        .date(options.date_order)
-        .or_else(|it| if it.message.contains(super::fields::AMBIGUOUS_DATE) { Err(it) } else { Ok(None) })?
-        .or_else(|| day_in(&path));
-    let is_undated = date.is_none();
-    let date = date.or(fields.text(&["modified_at"]));
-    let title = front.text(&["title"]);
-    let tags = front.tags();
+    let (front, opening) = properties::split(if part == 0 { &content } else { &context });
+    let (body, start) =
+        if part == 0 { (opening, Place::default()) } else { (&*content, split(opening, Place::default())?.1) };
+    let note = Properties::of(&path, front, options.date_order)?;
+    let date = note.date.clone().or(fields.text(&["modified_at"]));
     let mut heading_counts = HashMap::<String, usize>::new();
-    let metadata = front.into_metadata();
     let mut entries = Vec::new();
-    let short_title = title.as_deref().map(short);
     let mut budget = ImportBudget::default();
-    check_tags(&tags)?;
-    for (mut above, text) in split(body)? {
-        let title = if above.is_empty() { &title } else { &short_title };
-        if let Some(title) = title.as_ref().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
-            above.insert(0, (1, title.clone()));
+    let mut is_first = part == 0;
+    let (mut sections, _) = split(body, start)?;
+    sections.extend((sections.is_empty() && is_first && note.says_anything()).then(Default::default));
+    for (Place { headings: mut above, page }, text) in sections {
+        if let Some(title) = note.title.as_ref().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
+            above.insert(0, (1, if above.is_empty() { title.clone() } else { short(title) }));
         }
-        let own = above.last().map(|(_, title)| title.clone()).filter(|title| title.chars().count() > TITLE_CHARS_MAX);
-        let text = own.map_or(text.into(), |long| format!("{long}\n\n{text}"));
-        let titles: Vec<_> = above.iter().map(|(_, title)| short(title)).collect();
-        let lead: String = above
-            .iter()
-            .zip(&titles)
-            .map(|((level, _), title)| format!("{} {title}\n\n", "#".repeat(*level)))
-            .collect();
-        let heading = titles.join(" > ");
+        let long_heading =
+            above.last().map(|(_, title)| title.clone()).filter(|it| it.chars().count() > TITLE_CHARS_MAX);
+        above.iter_mut().for_each(|(_, title)| *title = short(title));
+        let heading = Vec::from_iter(above.iter().map(|(_, title)| title.as_str())).join(" > ");
+        let lead = lead(&shown_headings(&above, &note));
+        let properties = std::mem::take(&mut is_first).then(|| note.paragraph(&lead)).flatten();
+        let paragraphs = [long_heading.as_deref(), Some(text.trim_end()), properties.as_deref()];
+        let text = Vec::from_iter(paragraphs.into_iter().flatten().filter(|it| !it.is_empty())).join("\n\n");
         let mut pieces = pieces(&text);
-        pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
-        *heading_counts.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
+        pieces.extend(pieces.is_empty().then_some(""));
+        *heading_counts.entry(heading.clone()).or_default() += 1;
         let extent = if pieces.len() > 1 { Extent::Pieces } else { Extent::Section };
         for piece in pieces {
             let mut entry = ImportEntry {
                 part,
                 extent,
-                is_undated,
+                is_undated: note.date.is_none(),
                 ..ImportEntry::new(format!("{path}\n{part}\n{heading}"), format!("{lead}{piece}"), "document")
             };
             let it = &mut entry.submission;
-            (it.source_uri, it.occurred_at, it.attributes.tags, it.source_metadata.metadata) =
-                (path.clone(), date.clone(), tags.clone(), metadata.clone());
+            it.source_uri.clone_from(&path);
+            it.occurred_at.clone_from(&date);
+            it.attributes.tags.clone_from(&note.tags);
+            it.source_metadata.metadata.clone_from(&note.metadata);
+            it.source_metadata.metadata.extend(page.map(|number| (PAGE.into(), number.to_string())));
             it.source_metadata.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
-            it.source_metadata.source_label.clone_from(&heading);
+            let place =
+                [Some(heading.clone()).filter(|it| !it.is_empty()), page.map(|number| format!("page {number}"))];
+            it.source_metadata.source_label = Vec::from_iter(place.into_iter().flatten()).join(", ");
             budget.add(&entry)?;
-            entries.push(entry);
+            entries.push((heading.clone(), entry));
         }
     }
-    for entry in
-        entries.iter_mut().filter(|it| heading_counts.get(&it.submission.source_metadata.source_label) > Some(&1))
-    {
-        entry.extent = Extent::DuplicateHeading;
-    }
-    Ok(entries)
+    let told_apart = |(heading, entry): (String, ImportEntry)| match heading_counts.get(&heading) {
+        Some(2..) => ImportEntry { extent: Extent::DuplicateHeading, ..entry },
+        _ => entry,
+    };
+    Ok(entries.into_iter().map(told_apart).collect())
 }
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_json::json;
 
     use super::*;
     use crate::{imports, imports::Format};
@@ -184,6 +240,52 @@ mod tests {
         for saved in [file.into(), format!("\u{feff}{}", file.replace('\n', "\r\n")), file.replace('\n', "\r")] {
             assert_eq!(sections(&saved), expected.map(|(heading, content)| (heading.into(), content.into())));
         }
+    }
+
+    fn contents(path: &str, content: &str) -> Vec<String> {
+        let entries = imports::convert(Format::Files, json!({ "path": path, "content": content }), &Options::default());
+        entries.unwrap().into_iter().map(|it| it.submission.content).collect()
+    }
+
+    #[test]
+    fn a_note_with_no_title_goes_by_its_name() {
+        assert_eq!(
+            contents("Greenhouse.md", "Water.\n## Valve\nShed."),
+            ["# Greenhouse\n\nWater.", "# Greenhouse\n\n## Valve\n\nShed."]
+        );
+    }
+
+    #[test]
+    fn a_title_stands_above_another_top_heading_and_properties_end_the_first_section() {
+        let note = "---\ntitle: Kestrel\naliases: [Falcon]\nlayout: post\n---\n# Overview\nSpring.\n# Cost\nLow.";
+        let first = "# Kestrel\n\n## Overview\n\nSpring.\n\nProperties: file: plan; aliases: Falcon";
+        assert_eq!(contents("plan.md", note), [first, "# Kestrel\n\n## Cost\n\nLow."]);
+    }
+
+    #[test]
+    fn a_note_of_properties_alone_is_kept() {
+        assert_eq!(contents("Film.md", "---\nyear: 1987\n---\n"), ["# Film\n\nProperties: year: 1987"]);
+    }
+
+    #[test]
+    fn an_empty_note_gives_nothing() {
+        assert_eq!(contents("Film.md", "---\nlayout: post\n---\n \n"), [""; 0]);
+    }
+
+    #[test]
+    fn a_section_is_split_at_pages_and_rows() {
+        let file = "<!-- page 1 -->\n\n# Rent\n\nOne.\n\n<!-- page 2 -->\n\nTwo.\n\n<!-- row -->\n\nThree.\n\n<!-- page 3 -->\n";
+        let expected = [("Rent, page 1", "One."), ("Rent, page 2", "Two."), ("Rent, page 2", "Three.")];
+        assert_eq!(sections(file), expected.map(|(label, text)| (label.into(), format!("# Rent\n\n{text}"))));
+    }
+
+    #[test]
+    fn a_later_part_goes_on_under_the_headings_date_and_page_of_the_one_before() {
+        let context = context_after("", "---\ndate: 2019-05-04\n---\n# Rent\n<!-- page 7 -->\n\n## Due\nMonthly.\n");
+        let record = json!({ "path": "a.md", "content": "On the first.", "part": 2, "context": context_after(&context, "More.\n") });
+        let memory = imports::convert(Format::Files, record, &Options::default()).unwrap().remove(0).submission;
+        assert_eq!(memory.source_metadata.source_label, "Rent > Due, page 7");
+        assert!(memory.occurred_at.unwrap().starts_with("2019-05-04"));
     }
 
     proptest! {

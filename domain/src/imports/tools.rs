@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Fields, Format, ImportEntry, Options, sections};
+use super::{Fields, Format, ImportEntry, Options};
 use crate::{
     Code, Result,
     core::yaml,
@@ -39,7 +39,10 @@ pub(super) fn skill_file(mut fields: Fields) -> Result<ImportEntry> {
     let content = fields.content()?.replace('\r', "\n");
     let (front, body) = yaml::front_matter(&content);
     let mut others = front.as_ref().ok().and_then(Value::as_object).cloned().unwrap_or_default();
-    let mut front = Fields::of(front.map_err(sections::unreadable_front_matter)?)?;
+    let mut front =
+        Fields::of(front.map_err(|problem| {
+            crate::Code::InvalidValue.because(format!("its front matter is unreadable: {problem}"))
+        })?)?;
     // Keep the other fields for export, since they may restrict what an agent does with the skill.
     others.retain(|name, _| !["name", "description"].contains(&super::field_name(name).as_str()));
     let mut text = |name| front.text(&[name]).unwrap_or_default();

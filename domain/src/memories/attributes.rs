@@ -14,6 +14,8 @@ use crate::{
 pub const TRACE: &str = "trace_extraction";
 /// The source type of the outcome of a coding agent's turn.
 pub const OUTCOME: &str = "session_outcome";
+/// The source type of a person's message in an imported chat or commit.
+pub const IMPORTED_MESSAGE: &str = "message";
 /// The source type of what an assistant said in a conversation.
 pub const ASSISTANT_MESSAGE: &str = "assistant_message";
 

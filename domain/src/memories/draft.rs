@@ -92,6 +92,10 @@ impl Draft {
         &self.scope
     }
 
+    pub fn source_uri(&self) -> &str {
+        &self.source_uri
+    }
+
     pub fn source_name(&self) -> String {
         self.source_metadata.source_name(&self.source_uri)
     }

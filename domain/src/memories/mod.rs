@@ -165,10 +165,30 @@ impl Memory {
             .then(|| thread(&self.access_attrs.owner, &self.access_attrs.scope, &self.source_uri))
     }
 
+    /// Whether it is a message of a transcript or a chat. Its label is then its folder, channel or title.
+    pub fn is_message(&self) -> bool {
+        self.source_uri.starts_with(TRANSCRIPT_PREFIX)
+            || [attributes::IMPORTED_MESSAGE, attributes::ASSISTANT_MESSAGE]
+                .contains(&self.source_metadata.source_type.as_str())
+    }
+
+    /// Where it is from, for a model: its file with its page, or its chat with its channel or title. It may be empty.
+    pub fn citation(&self) -> String {
+        let SourceMetadata { source_label, source_type, metadata, .. } = &self.source_metadata;
+        match (self.source_uri.split_once(':'), metadata.get(PAGE)) {
+            _ if self.source_uri.is_empty() => source_label.clone(),
+            (_, Some(page)) if source_type == "document" => format!("{}, page {page}", self.source_uri),
+            (Some((system @ ("slack" | "chatgpt" | "claude-ai"), _)), _) if !source_label.is_empty() => {
+                format!("{system}: {source_label}")
+            }
+            _ => self.source_uri.clone(),
+        }
+    }
+
     /// The file that a record was imported from, or empty. `source_uri` holds the record's own source, if it has one.
     pub fn imported_file(&self) -> &str {
         let SourceMetadata { source_label, section_refs, ingest_metadata, .. } = &self.source_metadata;
-        match self.source_uri.starts_with(TRANSCRIPT_PREFIX) {
+        match self.is_message() {
             true => ingest_metadata.get("file").map_or("", String::as_str),
             // A section's label is its heading.
             false if source_label.starts_with('/') && section_refs.is_empty() => source_label,
@@ -369,4 +389,6 @@ impl ReadContext {
     }
 }
 
+/// The metadata key of the page that a section of a document is on.
+pub const PAGE: &str = "page";
 pub const TRANSCRIPT_PREFIX: &str = "claude-code:";

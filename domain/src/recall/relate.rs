@@ -16,6 +16,18 @@ pub struct ClaimChain {
     pub statements: Vec<String>,
 }
 
+impl ClaimChain {
+    /// Two claims of one passage, which each name one of `keys`.
+    pub fn of_passage([from, to]: [&str; 2], [near, far]: [&Claim; 2]) -> Option<Self> {
+        let name = |claim: &Claim, key: &str| claim.entities.iter().find(|it| it.key == key).map(|it| it.name.clone());
+        (from != to).then_some(Self {
+            entities: vec![name(near, from)?, name(far, to)?],
+            claim_ids: vec![near.id, far.id],
+            statements: vec![near.statement.clone(), far.statement.clone()],
+        })
+    }
+}
+
 /// A breadth-first search. The caller fetches the readable claims that name the frontier, one step at a time.
 #[derive(Debug)]
 pub struct ChainSearch {

@@ -7,7 +7,7 @@ use crate::{
     core::ids::ClaimId,
     memories::{
         Memory,
-        attributes::{OUTCOME, TRACE},
+        attributes::{IMPORTED_MESSAGE, OUTCOME, TRACE},
         claim::VisibleClaim,
     },
     recall::pack::Labels,
@@ -36,6 +36,8 @@ fn speaks_for_its_user(memory: &Memory) -> bool {
     memory.access_attrs.owner.users.id().is_some()
         && memory.content.len() <= SOURCE_BYTES_MAX
         && !memory.is_assistants()
+        && !memory.content.starts_with("Assistant: ")
+        && (memory.source_metadata.source_type != IMPORTED_MESSAGE || memory.content.starts_with("User: "))
         && ![OUTCOME, TRACE, "document"].contains(&memory.source_metadata.source_type.as_str())
         && attributes.made_by.is_none()
         && attributes.skill.is_none()

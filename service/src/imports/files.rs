@@ -10,11 +10,17 @@ use cg_domain::{
     },
     core::{ids::MemoryId, principal::Principal},
     identity::caller::Caller,
-    imports::tombstone::{Fingerprints, Tombstones},
+    imports::{
+        sections::section_digest,
+        tombstone::{Fingerprints, Tombstones},
+    },
     memories::{self, draft::Draft},
     orgs::content_policy::Rules,
 };
-use cg_sql::{Conn, imports::EarlierImport};
+use cg_sql::{
+    Conn,
+    imports::{EarlierImport, moved_sections},
+};
 use serde_json::Value;
 
 use super::records::mark;
@@ -22,6 +28,8 @@ use crate::identity;
 
 pub struct FilePart {
     path: String,
+    /// The path under which it was imported before.
+    pub renamed_from: Option<String>,
     part: u32,
     /// Another part follows.
     goes_on: bool,
@@ -32,6 +40,7 @@ impl FilePart {
         let part = record.get("part").and_then(Value::as_u64).unwrap_or(0) as u32;
         Some(Self {
             path: record.get("path")?.as_str()?.trim().into(),
+            renamed_from: record.get("renamed_from").and_then(Value::as_str).map(|path| path.trim().into()),
             part,
             goes_on: record.get("goes_on") == Some(&Value::Bool(true)),
         })
@@ -73,10 +82,12 @@ impl Files {
     /// The memories of sections that have been removed from their files.
     pub fn vanished(&self, drafts: &[Draft]) -> Vec<MemoryId> {
         let keys = HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key));
+        let mut parts = HashMap::<_, Vec<_>>::new();
+        self.parts.iter().for_each(|(thread, file)| parts.entry(thread).or_default().push(file));
         let is_gone = |(thread, it): &&(i64, EarlierImport)| {
             let is_retired = it.is_withdrawn && it.policy.visibility == Visibility::Private;
             !(is_retired || keys.contains(&it.mark.key))
-                && self.parts.iter().any(|(of, file)| of == thread && file.covers(it.mark.part))
+                && parts.get(thread).into_iter().flatten().any(|file| file.covers(it.mark.part))
         };
         self.earlier.iter().filter(is_gone).map(|(_, it)| it.memory).collect()
     }
@@ -102,6 +113,24 @@ impl Files {
             !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(importer)).is_some_and(repeats)
         };
         drafts.extract_if(.., comes_back).count()
+    }
+
+    /// Removes the new drafts whose text was hidden, archived or edited in another place. Returns how many it removed.
+    pub async fn hold_back_moved(
+        &self,
+        conn: &Conn,
+        importer: &Principal,
+        scope: &Scope,
+        drafts: &mut Vec<Draft>,
+    ) -> Result<usize> {
+        let known = self.keys();
+        let digest =
+            |it: &Draft| section_digest(&it.content, &it.attributes).filter(|_| !known.contains(mark(it).key.as_str()));
+        let digests = Vec::from_iter(drafts.iter().filter_map(digest));
+        let withdrawn = moved_sections::withdrawn_among(conn, importer, scope, &digests).await?;
+        Ok(drafts
+            .extract_if(.., |it| !withdrawn.is_empty() && digest(it).is_some_and(|it| withdrawn.contains(&it)))
+            .count())
     }
 
     /// Gives a new piece of a section the policy and description of its earlier pieces, if those all agree. Returns how

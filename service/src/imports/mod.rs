@@ -2,7 +2,11 @@
 
 mod files;
 mod moves;
+mod readers;
 mod records;
+mod sources;
 mod tombstones;
 
+pub use cg_sql::imports::sources::ImportedSource;
 pub use records::{ImportCounts, ImportRecordsParams, import_records};
+pub use sources::list_sources;

@@ -1,4 +1,4 @@
-//! Moves what was imported with no scope into a project's scope. The memories keep their ids, readers and reviews.
+//! Moves what was imported into a project's scope, or to its file's new name. The memories keep their ids, readers and reviews.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,14 +18,20 @@ use crate::Service;
 /// How many memories one write moves.
 const MOVED_AT_ONCE: usize = 50;
 
-/// Each of a request's drafts as it would be with no scope, with its real mark and scope.
+/// Each of a request's drafts as it was before the move, with its real mark and place.
 #[derive(Default)]
-pub struct Moves(Vec<(Draft, ImportMark, Scope)>);
+pub struct Moves(Vec<(Draft, ImportMark, Place)>);
+
+#[derive(Clone)]
+pub struct Place {
+    pub scope: Scope,
+    pub source_uri: String,
+}
 
 #[derive(Clone)]
 struct Move {
     memory: MemoryId,
-    scope: Scope,
+    place: Place,
     /// `None` if the mark stays as it is.
     mark: Option<ImportMark>,
 }
@@ -34,7 +40,7 @@ pub struct MovePlan {
     moves: Vec<Move>,
     /// How many of the request's own memories move.
     pub moved: usize,
-    /// The new keys of what was deleted while it had no scope.
+    /// The new keys of what was deleted before the move.
     deleted: HashSet<String>,
     /// The new keys of what moves.
     brought: HashSet<String>,
@@ -42,37 +48,42 @@ pub struct MovePlan {
 
 impl Moves {
     pub fn add(&mut self, former: Vec<Draft>, drafts: &[Draft]) {
-        self.0.extend(former.into_iter().zip(drafts).map(|(old, new)| (old, mark(new).clone(), new.scope().clone())));
+        let place = |draft: &Draft| Place { scope: draft.scope().clone(), source_uri: draft.source_uri().into() };
+        self.0.extend(former.into_iter().zip(drafts).map(|(old, new)| (old, mark(new).clone(), place(new))));
     }
 
-    /// All that was imported of the files at `paths` moves, so that the import can then archive the sections that are
-    /// gone.
-    pub async fn plan(&self, conn: &Conn, importer: &Principal, scope: &Scope, paths: Vec<String>) -> Result<MovePlan> {
+    /// All that was imported of `files` moves from the first place to the second, so that the import can then archive the
+    /// sections that are gone.
+    pub async fn plan(&self, conn: &Conn, importer: &Principal, files: Vec<[Place; 2]>) -> Result<MovePlan> {
         let keys = Vec::from_iter(self.0.iter().flat_map(|(old, new, _)| [mark(old).key.as_str(), &new.key]));
         let known = cg_sql::imports::by_key(conn, importer, &keys).await?;
         let mut moves = HashMap::new();
         let mut brought = HashSet::new();
-        for (old, new, scope) in &self.0 {
+        for (old, new, place) in &self.0 {
             let Some(earlier) = known.get(&mark(old).key) else { continue };
             // If both are there, the one in the scope was imported on purpose, and the other stays where it is.
             let new_mark = ImportMark { key: new.key.clone(), section: new.section.clone(), ..earlier.mark.clone() };
             let is_free = !known.contains_key(&new.key);
             moves.insert(
                 earlier.memory,
-                is_free.then(|| Move { memory: earlier.memory, scope: scope.clone(), mark: Some(new_mark) }),
+                is_free.then(|| Move { memory: earlier.memory, place: place.clone(), mark: Some(new_mark) }),
             );
             brought.insert(new.key.clone());
         }
         let moved = moves.values().flatten().count();
         let sections =
             HashMap::<_, _>::from_iter(self.0.iter().map(|(old, new, _)| (&mark(old).section, &new.section)));
-        let threads = Vec::from_iter(paths.iter().map(|path| memories::thread(importer, &Scope::default(), path)));
-        for (_, earlier) in cg_sql::imports::sections(conn, importer, &threads).await? {
+        let by_thread = |[from, to]: [Place; 2]| (memories::thread(importer, &from.scope, &from.source_uri), to);
+        let places = HashMap::<_, _>::from_iter(files.into_iter().map(by_thread));
+        for (thread, earlier) in
+            cg_sql::imports::sections(conn, importer, &Vec::from_iter(places.keys().copied())).await?
+        {
+            let Some(place) = places.get(&thread) else { continue };
             let section = sections.get(&earlier.mark.section).map(|it| (*it).clone());
             let mark = section
                 .filter(|_| !earlier.mark.key.is_empty())
                 .map(|section| ImportMark { section, ..earlier.mark.clone() });
-            moves.entry(earlier.memory).or_insert(Some(Move { memory: earlier.memory, scope: scope.clone(), mark }));
+            moves.entry(earlier.memory).or_insert(Some(Move { memory: earlier.memory, place: place.clone(), mark }));
         }
         let moves = Vec::from_iter(moves.into_values().flatten());
         let absent =
@@ -119,11 +130,12 @@ impl Write for MoveMemories {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         unit.flush().await?;
-        for Move { memory, scope, mark } in &self.moves {
+        for Move { memory, place, mark } in &self.moves {
             // An edit of an imported text is a later version with no mark.
             let ids = cg_sql::imports::with_later_versions(&unit.tx, *memory).await?;
             for (id, mut version) in cg_sql::memories::load(&unit.tx, &ids).await? {
-                version.move_to(scope.clone());
+                version.move_to(place.scope.clone());
+                version.source_uri.clone_from(&place.source_uri);
                 if id == *memory && mark.is_some() {
                     version.attributes.imported.clone_from(mark);
                 }

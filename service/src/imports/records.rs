@@ -12,13 +12,14 @@ use cg_domain::{
     access::{
         CurationStatus,
         policy::{Policy, PolicyChange},
+        scope::Scope,
     },
     core::{
         ids::{MemoryId, SessionId},
         limits::{self, BATCH_ITEMS_MAX},
     },
     identity::{agent::Agent, caller::Caller, keys::KeyScope},
-    imports::{self, Format, ImportBudget, ImportEntry, Options, RECORDS_MAX},
+    imports::{self, Format, ImportBudget, ImportEntry, Options, RECORDS_MAX, sections::section_digest},
     memories::{Memory, attributes::ImportMark, draft::Draft},
     orgs::{RequestCounts, StorageUsage},
     sessions::{event::Privacy, fold::Fold},
@@ -29,7 +30,8 @@ use uuid::Uuid;
 
 use super::{
     files::{FilePart, Files},
-    moves::Moves,
+    moves::{Moves, Place},
+    readers,
 };
 use crate::{
     Service, core, identity,
@@ -69,6 +71,8 @@ pub struct ImportCounts {
     /// The sources of the first few memories that were left out.
     pub left_out_sources: Vec<String>,
     pub masked: u32,
+    /// The indexes of the files that gave no memory.
+    pub without_text: Vec<usize>,
     /// Each with its record's index.
     pub errors: Vec<(usize, Error)>,
 }
@@ -119,12 +123,19 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let unscoped = Options { scope: String::new(), ..options.clone() };
         let mut made = ImportBudget::default();
         let prepared = records.into_iter().map(|record| {
-            let copy = scope_is_default.then(|| record.clone());
+            let old_path = record.get("renamed_from").filter(|it| format == Format::Files && it.is_string());
+            let former = match old_path {
+                Some(path) => Some((with_path(record.clone(), path), &options)),
+                None => scope_is_default.then(|| (record.clone(), &unscoped)),
+            };
+            let is_renamed = old_path.is_some();
             let entries = traces.next().unwrap_or_else(|| imports::convert(format, record, &options))?;
             entries.iter().try_for_each(|entry| made.add(entry))?;
-            let former = copy.map(|it| into_drafts(imports::convert(format, it, &unscoped)?)).transpose()?;
+            let former = former.map(|(it, options)| into_drafts(imports::convert(format, it, options)?)).transpose()?;
             match former.unwrap_or_default() {
-                own if own.iter().any(|it| !it.scope().is_empty() || it.user.is_some()) => Ok((own, Vec::new())),
+                own if !is_renamed && own.iter().any(|it| !it.scope().is_empty() || it.user.is_some()) => {
+                    Ok((own, Vec::new()))
+                }
                 former => Ok((into_drafts(entries)?, former)),
             }
         });
@@ -140,6 +151,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             counts.errors.push((index, error));
             Default::default()
         });
+        counts.without_text.extend((drafts.is_empty() && files.contains_key(&index)).then_some(index));
         moves.add(former, &drafts);
         for draft in drafts {
             let ImportMark { key, digest, .. } = mark(&draft);
@@ -153,9 +165,15 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             }
         }
     }
-    if scope_is_default {
-        let paths = files.values().map(|it| rules.masked(it.path())).collect();
-        let plan = moves.plan(&service.db.tenant(&importer.org).await?, &importer, &scope, paths).await?;
+    let place = |scope: &Scope, path: &str| Place { scope: scope.clone(), source_uri: rules.masked(path) };
+    let moved_file = |file: &FilePart| {
+        let renamed = file.renamed_from.as_ref().map(|path| place(&scope, path));
+        let from = renamed.or_else(|| scope_is_default.then(|| place(&Scope::default(), file.path())))?;
+        Some([from, place(&scope, file.path())])
+    };
+    let moved_files = Vec::from_iter(files.values().filter_map(moved_file));
+    if scope_is_default || !moved_files.is_empty() {
+        let plan = moves.plan(&service.db.tenant(&importer.org).await?, &importer, moved_files).await?;
         counts.moved = plan.moved;
         let deleted = Vec::from_iter(all.extract_if(.., |it| !restore_deleted && plan.was_deleted(it)));
         counts.left_out += deleted.len();
@@ -173,11 +191,14 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
         gone = files.vanished(&all);
         counts.unchanged += files.hold_back(&importer, &mut all);
+        counts.unchanged += files.hold_back_moved(&conn, &importer, &scope, &mut all).await?;
         inherited = files.inherit_policy(&conn, caller, &mut all, &policy).await?;
     }
     counts.archived = gone.len();
     // A trace is made of what its session still holds.
     let restore_deleted = restore_deleted || format == Format::Session;
+    let keeps_readers = policy == PolicyChange::default() && !dry_run;
+    let digests = Vec::from_iter(all.iter().filter_map(|it| section_digest(&it.content, &it.attributes)));
     let blank = ImportBatch { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
     while !all.is_empty() {
         let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
@@ -186,9 +207,17 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
     inherited = inherited.min(counts.added);
     (counts.added, counts.updated) = (counts.added - inherited, counts.updated + inherited);
     if !dry_run && !gone.is_empty() {
-        service.tenants.write(&importer.org, ArchiveRemovedSections(gone)).await?;
+        service.tenants.write(&importer.org, ArchiveRemovedSections(gone.clone())).await?;
+    }
+    if keeps_readers && format == Format::Files && counts.added + counts.updated + counts.archived > 0 {
+        readers::pass_on(service, caller, &digests, &gone).await?;
     }
     Ok(counts)
+}
+
+fn with_path(mut record: Value, path: &Value) -> Value {
+    record.as_object_mut().into_iter().for_each(|fields| fields.extend([("path".into(), path.clone())]));
+    record
 }
 
 pub(super) fn mark(draft: &Draft) -> &ImportMark {

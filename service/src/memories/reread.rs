@@ -7,6 +7,7 @@ use cg_actors::{
 use cg_domain::{
     Result,
     core::ids::{MemoryId, OrgId},
+    imports::sections::section_digest,
     memories::Memory,
 };
 use cg_sql::memories::{amend, cost, rereads};
@@ -38,14 +39,17 @@ async fn reread_batch(service: &Service, org: &OrgId) -> Result<()> {
     let loaded = cg_sql::memories::load(&conn, &ids).await?;
     drop(conn);
     let priced = loaded.values().filter(|it| !it.access_attrs.policy.price.is_free()).map(|it| it.id).collect();
+    let digests =
+        loaded.values().filter_map(|it| Some((it.id, section_digest(&it.content, &it.attributes)?))).collect();
     let reworded = in_background(move || loaded.values().filter_map(Memory::reread).collect()).await?;
-    service.tenants.write(org, SaveRereadMemories { ids, reworded, priced }).await
+    service.tenants.write(org, SaveRereadMemories { ids, reworded, priced, digests }).await
 }
 
 struct SaveRereadMemories {
     ids: Vec<MemoryId>,
     reworded: Vec<Memory>,
     priced: Vec<MemoryId>,
+    digests: Vec<(MemoryId, i64)>,
 }
 
 impl Write for SaveRereadMemories {
@@ -61,6 +65,7 @@ impl Write for SaveRereadMemories {
         for memory in cg_sql::memories::load(&unit.tx, &self.priced).await?.values() {
             unit.log(rereads::relist(&unit.tx, memory).await?);
         }
+        rereads::save_section_digests(&unit.tx, &self.digests).await?;
         rereads::finish(&unit.tx, &self.ids).await
     }
 }

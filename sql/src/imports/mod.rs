@@ -1,5 +1,7 @@
 //! Finds what earlier imports have stored.
 
+pub mod moved_sections;
+pub mod sources;
 pub mod tombstones;
 
 use std::collections::HashMap;
@@ -86,10 +88,12 @@ pub async fn texts(
 }
 
 /// Frees the memories' import keys for their replacements, and makes the memories private, since a later import could
-/// not narrow their audience. A hidden or archived memory keeps its key, so that its text is not imported again.
+/// not narrow their audience. The readers are noted, in case the text has moved. A hidden or archived memory keeps its key, so that its text is not imported again.
 pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
     let sql = "update memories m set import_key = case when curation_status <> 'active' then import_key end,
-            traits = case when curation_status <> 'active' then traits else traits - 'imported' end,
+            traits = case when curation_status <> 'active' then traits
+                when visibility = 'private' then traits - 'imported'
+                else traits - 'imported' || jsonb_build_object('readers_before', jsonb_build_array(visibility, access_list)) end,
             visibility = 'private', access_list = '{}', crosses_orgs = false, listing_terms = '{}'
         from (select memory_id as id, crosses_orgs from memories where memory_id = any($1) offset 0) old
         where memory_id = old.id returning memory_id, old.crosses_orgs";
@@ -103,13 +107,20 @@ pub async fn with_later_versions(conn: &Conn, id: MemoryId) -> Result<Vec<Memory
     conn.all(sql, &[&id.0], |row| row.id("id")).await
 }
 
-/// Saves the memory's new scope and import mark. A memory that has given up its key gets none.
+/// Saves the memory's new scope, source and import mark. A memory that has given up its key gets none.
 pub async fn save_move(tx: &TenantTx, memory: &Memory, now: Timestamp) -> Result<Vec<Change>> {
-    let sql = "update memories set scope = $3, thread = $4, traits = $5, updated_at = $6,
+    let sql = "update memories set scope = $3, thread = $4, traits = $5, updated_at = $6, source_uri = $7,
             import_key = case when import_key is not null then $5::jsonb #>> '{imported,key}' end
         where memory_id = $1 and org_id = $2 returning memory_id, crosses_orgs";
     let scope = memory.access_attrs.scope.as_str();
-    let params: crate::db::connection::Params<'_> =
-        &[&memory.id.0, &tx.org().as_str(), &scope, &memory.thread(), &Json(&memory.attributes), &now];
+    let params: crate::db::connection::Params<'_> = &[
+        &memory.id.0,
+        &tx.org().as_str(),
+        &scope,
+        &memory.thread(),
+        &Json(&memory.attributes),
+        &now,
+        &memory.source_uri,
+    ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Updated)).await
 }

@@ -243,6 +243,35 @@ pub async fn claims_naming(
     find(conn, sql, params, |row| Ok((super::read::access_attrs(row)?, super::read::claim(row)?))).await
 }
 
+/// Pairs of claims, at most `distance` apart in one active and unlocked memory, that each name one of `keys`. The nearest
+/// pair of each memory counts.
+pub async fn claims_in_one_passage(
+    conn: &Conn,
+    read_context: &ReadContext,
+    keys: [&str; 2],
+    distance: i32,
+    limit: usize,
+) -> Result<Vec<(MemoryId, [usize; 2])>> {
+    let sql = concat!(
+        "select * from (select distinct on (m.memory_id) m.memory_id, m.occurred_at, near.position as near, far.position as far
+         from (select memory_id, org_id, position from",
+        super::access::mentions!("$9"),
+        "it) near,
+            lateral (select position from (select * from mentions where memory_id = near.memory_id offset 0) it
+                where alias_key = $10 and abs(position - near.position) <= $11) far,
+            lateral (select * from memories where memory_id = near.memory_id and org_id = near.org_id offset 0) m
+         where ",
+        recallable!(),
+        " order by m.memory_id, abs(far.position - near.position)) pairs order by abs(far - near), occurred_at desc limit $12"
+    );
+    let [near, far] = keys.map(String::from);
+    let params =
+        with_read_context(read_context, [Box::new(near), Box::new(far), Box::new(distance), Box::new(limit as i64)]);
+    let pair =
+        |row: &Row| Ok((row.id("memory_id")?, [row.get::<i32>("near")? as usize, row.get::<i32>("far")? as usize]));
+    find(conn, sql, params, pair).await
+}
+
 /// The ways in which a fact has been stated.
 #[derive(Debug, Default)]
 pub struct Statements {

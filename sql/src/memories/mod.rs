@@ -15,8 +15,8 @@ pub mod rereads;
 mod write;
 
 pub use find::{
-    ClaimFilter, ListFilter, ListedRow, Statements, claims_naming, fact_statements, few_statements, list, list_claims,
-    neighbours, with_facts, with_standing_facts,
+    ClaimFilter, ListFilter, ListedRow, Statements, claims_in_one_passage, claims_naming, fact_statements,
+    few_statements, list, list_claims, neighbours, with_facts, with_standing_facts,
 };
 pub(crate) use read::{claim, memory};
 pub use read::{for_index, get, load, lock, of_claim, places, vectors};

@@ -30,6 +30,13 @@ pub async fn finish(tx: &TenantTx, ids: &[MemoryId]) -> Result<()> {
     tx.run(sql, &[&tx.org().as_str(), &column(ids, |id| id.0)]).await
 }
 
+/// Saves the digests of imported sections, which an export and earlier versions do not have.
+pub async fn save_section_digests(tx: &TenantTx, digests: &[(MemoryId, i64)]) -> Result<()> {
+    let sql = "update memories set section_digest = digest from unnest($2::uuid[], $3::bigint[]) as new (id, digest)
+        where memory_id = id and org_id = $1";
+    tx.run(sql, &[&tx.org().as_str(), &column(digests, |it| it.0.0), &column(digests, |it| it.1)]).await
+}
+
 /// Recomputes the terms that a priced memory is listed under, and returns the change to log.
 pub async fn relist(tx: &TenantTx, memory: &Memory) -> Result<Vec<Change>> {
     let sql = "update memories set listing_terms = $3 where memory_id = $1 and org_id = $2 and listing_terms <> $3

@@ -1,5 +1,6 @@
 //! Writes to memories. The caller must append the returned changes to the change log.
 
+use cg_domain::imports::sections::section_digest;
 use cg_domain::{
     Result,
     access::{CurationStatus, policy::Policy},
@@ -34,17 +35,18 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             where at is not null),
         new_memories as (insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
             access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread,
-            description, listing_terms, traits, import_key, user_id, profile_priority)
+            description, listing_terms, traits, import_key, user_id, profile_priority, section_digest)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
             visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
             replaces, occurred_at, created_at, created_at, expires_at, thread, description,
             array(select jsonb_array_elements_text(listing_terms)), traits, traits #>> '{imported,key}', user_id,
-            profile_priority
+            profile_priority, section_digest
         from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
                 $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[],
-                $25::bigint[], $26::text[], $27::jsonb[], $28::jsonb[], $29::text[], $30::smallint[])
+                $25::bigint[], $26::text[], $27::jsonb[], $28::jsonb[], $29::text[], $30::smallint[], $31::bigint[])
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
-                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits, user_id, profile_priority),
+                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits, user_id,
+                profile_priority, section_digest),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
         returning memory_id, crosses_orgs, user_hash(user_id)),
         new_mentions as (
@@ -86,6 +88,7 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(memories, |it| Json(&it.attributes)),
         &column(memories, |it| it.access_attrs.owner.users.stored()),
         &column(memories, |it| profile::priority(it)),
+        &column(memories, |it| section_digest(&it.content, &it.attributes)),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }

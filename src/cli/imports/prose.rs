@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use anyhow::Result;
-use cg_domain::imports::sections::cut_at;
+use cg_domain::imports::sections::{context_after, cut_at};
 use serde_json::json;
 
 use super::{RecordSink, source::NOT_UTF8};
@@ -23,6 +23,7 @@ fn end_of_part(text: &str) -> usize {
 pub fn read(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<()> {
     let mut waiting = Vec::new();
     let mut line = 1;
+    let mut context = String::new();
     for part in 0.. {
         // A little more than a part, so that a character which is cut in two lies beyond it.
         let wanted = PART_BYTES_MAX + 8 - waiting.len();
@@ -34,7 +35,10 @@ pub fn read(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<()> {
         let content = valid.split_at(end_of_part(valid)).0;
         let end = content.len();
         let goes_on = content.len() < waiting.len();
-        take(line, Ok(json!({ "content": content, "part": part, "goes_on": goes_on })))?;
+        take(line, Ok(json!({ "content": content, "part": part, "goes_on": goes_on, "context": context })))?;
+        if goes_on {
+            context = context_after(&context, &content.replace("\r\n", "\n"));
+        }
         line += content.matches('\n').count() as u64;
         waiting.drain(..end);
         if !goes_on {

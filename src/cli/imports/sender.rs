@@ -20,6 +20,7 @@ use crate::{
 const BATCH_BYTES_MAX: usize = BODY_BYTES_MAX - (64 << 10);
 const PROBLEMS_SHOWN_MAX: usize = 100;
 const LEFT_OUT_SHOWN_MAX: usize = 10;
+const SKIPPED_NAMED_MAX: usize = 10_000;
 const ATTEMPTS_MAX: u64 = 12;
 
 #[derive(Debug, Default, Serialize)]
@@ -35,8 +36,38 @@ pub struct Totals {
     pub failed: usize,
     pub binary_files: usize,
     pub other_files: usize,
+    pub empty_files: usize,
+    pub hidden_files: usize,
+    /// The first `SKIPPED_NAMED_MAX` of each reason.
+    pub skipped: Vec<Skipped>,
+    pub skipped_messages: usize,
+    pub renamed: Vec<Rename>,
+    /// The documents that were archived, because their files are gone.
+    pub gone: Vec<String>,
     /// The first `PROBLEMS_SHOWN_MAX` failures.
     pub errors: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Skip {
+    Binary,
+    UnknownForm,
+    Empty,
+    /// Hidden, ignored, or a link.
+    Hidden,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub reason: Skip,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Rename {
+    pub from: String,
+    pub to: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -79,10 +110,36 @@ impl BatchSender {
         Ok(Self { client, settings, batch: Batch::default(), progress, totals: Totals::default() })
     }
 
+    pub fn client(&self) -> &Client {
+        &self.client
+    }
+
+    pub fn scope(&self) -> &str {
+        self.settings.scope.as_deref().unwrap_or_default()
+    }
+
+    pub fn skip(&mut self, file: &str, reason: Skip) {
+        let totals = &mut self.totals;
+        let count = match reason {
+            Skip::Binary => &mut totals.binary_files,
+            Skip::UnknownForm => &mut totals.other_files,
+            Skip::Empty => &mut totals.empty_files,
+            Skip::Hidden => &mut totals.hidden_files,
+        };
+        *count += 1;
+        totals.skipped.extend((*count <= SKIPPED_NAMED_MAX).then(|| Skipped { file: file.into(), reason }));
+    }
+
+    pub fn warn(&self, file: &str, warning: &str) {
+        self.progress.suspend(|| eprintln!("{}", line(&format!("warning: {file}: {warning}"))));
+    }
+
+    /// `number` is the line, or 0 for the whole file.
     pub fn fail(&mut self, file: &str, number: u64, message: &str) {
         self.totals.failed += 1;
         if self.totals.failed <= PROBLEMS_SHOWN_MAX {
-            self.progress.suspend(|| eprintln!("{}", line(&format!("{file}:{number}: {message}"))));
+            let place = if number == 0 { file.into() } else { format!("{file}:{number}") };
+            self.progress.suspend(|| eprintln!("{}", line(&format!("{place}: {message}"))));
             self.totals.errors.push(Problem { file: file.into(), line: number, message: message.into() });
         }
     }
@@ -120,7 +177,7 @@ impl BatchSender {
         Ok(())
     }
 
-    fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         let Batch { batch_key, records, places, .. } = std::mem::take(&mut self.batch);
         let Some((BatchKey { format, source, date_order }, (file, number))) = batch_key.zip(places.first()) else {
             return Ok(());
@@ -132,6 +189,12 @@ impl BatchSender {
         let counts = self.post(&body).with_context(stopped)?.parse()?;
         for (bad, (file, number)) in counts.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
             self.fail(file, *number, &bad.message);
+        }
+        // A file that is gone is sent as an empty one, at line 0.
+        for (file, _) in
+            counts.without_text.iter().filter_map(|index| places.get(*index)).filter(|(_, line)| *line == 1)
+        {
+            self.skip(file, Skip::Empty);
         }
         let totals = &mut self.totals;
         totals.added += counts.added;
@@ -160,9 +223,11 @@ impl BatchSender {
         self.client.call(IMPORT_RECORDS).json(body).send()
     }
 
-    pub fn finish(mut self) -> Result<Totals> {
-        self.flush()?;
+    /// Sends what is left, and starts a new count.
+    pub fn finish(&mut self) -> Result<Totals> {
+        let sent = self.flush();
         self.progress.finish_and_clear();
-        Ok(self.totals)
+        let totals = std::mem::take(&mut self.totals);
+        sent.map(|()| totals)
     }
 }

@@ -18,6 +18,8 @@ pub const NOT_UTF8: &str =
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Binary,
+    /// It is converted to Markdown.
+    Document(cg_documents::Format),
     /// A file that `cg export` wrote.
     Export,
     Skill,
@@ -36,9 +38,16 @@ pub struct Source {
 }
 
 impl Source {
-    /// `-` is standard input. A byte order mark overrules `encoding`.
+    /// `-` is standard input. `encoding` applies only to a file that has no byte order mark and is not UTF-8.
     pub fn open(path: &Path, encoding: Option<&'static Encoding>) -> Result<Self> {
         let bytes: Box<dyn Read + Send> = if path == "-" { Box::new(stdin()) } else { Box::new(File::open(path)?) };
+        let mut bytes = BufReader::new(bytes);
+        let by_name = cg_documents::Format::of_extension(&extension(path));
+        let format = if bytes.fill_buf()?.starts_with(b"%PDF-") { Some(cg_documents::Format::Pdf) } else { by_name };
+        if let Some(format) = format.filter(|format| !format.is_text()) {
+            return Ok(Self { kind: Kind::Document(format), head: String::new(), text: Box::new(bytes) });
+        }
+        let encoding = encoding.filter(|_| !is_utf8(path));
         let mut text = DecodeReaderBytesBuilder::new()
             .encoding(encoding)
             .bom_override(true)
@@ -56,16 +65,28 @@ impl Source {
     }
 }
 
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// A pipe cannot be read twice, and so is taken to be in the encoding that was named for it. UTF-16 of ASCII letters is
+/// valid UTF-8 but for its NULs.
+fn is_utf8(path: &Path) -> bool {
+    let is_text = |file| BufReader::new(file).lines().all(|line| line.is_ok_and(|line| !line.contains('\0')));
+    path.is_file() && File::open(path).is_ok_and(is_text)
+}
+
 fn kind(path: &Path, head: &str) -> Kind {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let head = head.trim_start();
     let first_line =
         serde_json::from_str::<serde_json::Value>(head.lines().next().unwrap_or_default()).unwrap_or_default();
-    match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        _ if head.contains('\0') || head.starts_with("%PDF-") => Kind::Binary,
+    match extension(path).as_str() {
+        _ if head.contains('\0') => Kind::Binary,
+        other if let Some(format) = cg_documents::Format::of_extension(other) => Kind::Document(format),
         _ if first_line.get("format").is_some_and(|it| it == export::FORMAT) => Kind::Export,
         _ if name == "skill.md" || name.ends_with(".skill.md") => Kind::Skill,
-        "md" | "markdown" | "mdx" | "mdc" | "txt" | "text" | "rst" | "adoc" | "org" => Kind::Prose,
+        "md" | "markdown" | "mdx" | "mdc" | "txt" | "text" => Kind::Prose,
         "csv" | "tsv" => Kind::Table,
         _ if first_line.is_object() => Kind::JsonLines,
         "jsonl" | "ndjson" if !head.starts_with('[') && head.lines().next().map(str::trim) != Some("{") => {

@@ -72,6 +72,26 @@ pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Re
     }
 }
 
+pub fn has_no_text_column(head: &str, is_key: impl Fn(&str) -> bool) -> bool {
+    layout(head, is_key, false) == Err(NO_HEADER)
+}
+
+/// The delimiter that gives the most rows of one width, and then the widest.
+pub fn delimiter(head: &str) -> u8 {
+    let evenness = |delimiter: &u8| {
+        let first = rows(head.as_bytes(), *delimiter).into_records().take(HEADER_ROWS_MAX).flatten();
+        let widths = Vec::from_iter(first.map(|row| row.len()).filter(|width| *width > 1));
+        widths.iter().map(|width| (widths.iter().filter(|it| *it == width).count(), *width)).max()
+    };
+    [b',', b'|', b';', b'\t'].into_iter().max_by_key(evenness).filter(|it| evenness(it).is_some()).unwrap_or(b',')
+}
+
+/// A table with no text column as Markdown, in which each row is a section.
+pub fn as_markdown(text: &str, delimiter: u8) -> String {
+    let cells = rows(text.as_bytes(), delimiter).into_records().flatten();
+    cg_documents::table("", cells.map(|row| row.iter().map(String::from).collect()))
+}
+
 /// Fails when one row is too long. A quote that is never closed would make the rest of the file one row.
 struct RowLimit<'a, R> {
     text: R,

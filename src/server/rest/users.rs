@@ -1,10 +1,7 @@
 //! End users: conversations, profiles, and a user's rights.
 
 use actix_web::{HttpResponse, web::Json};
-use cg_domain::core::{
-    limits::{self, PAGE_ITEMS_MAX, TOKEN_BUDGET_MAX},
-    paging::unreadable_cursor,
-};
+use cg_domain::core::limits::{self, TOKEN_BUDGET_MAX};
 use cg_service::users;
 
 use super::Service;
@@ -61,12 +58,9 @@ async fn list_users(
     Auth(caller): Auth,
     ParamGroups((params, page)): ParamGroups<(UserParams, PageParams)>,
 ) -> ApiResult<List<User>> {
-    let limit = limits::count("limit", page.limit, 100, PAGE_ITEMS_MAX)?;
-    // In hex, because a header cannot hold every id.
-    let after = hex::decode(page.cursor.unwrap_or_default()).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-    let after = after.filter(|id| !id.contains('\0')).ok_or_else(unreadable_cursor)?;
+    let (limit, after) = page.by_text(100)?;
     let (users, has_more) = users::list(&service, &caller, &params.prefix.unwrap_or_default(), &after, limit).await?;
-    let next = users.last().filter(|_| has_more).map(|user| hex::encode(&user.id));
+    let next = users.last().filter(|_| has_more).map(|user| wire::text_cursor(&user.id));
     Ok(List::with_cursor(users.into_iter().map(Into::into), next))
 }
 

@@ -194,6 +194,7 @@ const ROUTES: &str = "
     GET    /v1/ucp/orders/{id}                 memory       401 404 404 404
     GET    /v1/usage                           -            401 200 403 200
     POST   /v1/memory/messages                 -            401 403 200 200
+    GET    /v1/sources                         -            401 200 403 200
     GET    /v1/users                           -            401 403 403 200
     GET    /v1/users/profile                   -            401 200 403 200
     GET    /v1/users/export                    -            401 403 403 200

@@ -255,7 +255,7 @@ fn exporting_or_importing_a_large_org_uses_bounded_memory() {
     let alice = old.agent("alice", "acme");
     alice.store("A seed.");
     old.sql().run(
-        "create temporary table seed as table memories; alter table seed drop cost, drop user_id, drop profile_priority;
+        "create temporary table seed as table memories; alter table seed drop cost, drop user_id, drop profile_priority, drop section_digest;
         with copies as (
             insert into memories select (jsonb_populate_record(m, jsonb_build_object('memory_id', gen_random_uuid(), 'content', repeat('word ', 20000)))).*
             from seed m, generate_series(1, 1500) returning memory_id)

@@ -2,7 +2,7 @@
 //! "The port is 8081" and "The port is 9200" are about different things if they are in two services' READMEs.
 
 use crate::{
-    memories::{Memory, TRANSCRIPT_PREFIX, claim::VisibleClaim},
+    memories::{Memory, claim::VisibleClaim},
     text::{self, outline::speaker_of, terms},
 };
 
@@ -84,7 +84,7 @@ fn undated(path: &str) -> String {
 }
 
 fn row(memory: &Memory) -> Option<u64> {
-    let is_record = !memory.imported_file().is_empty() && !memory.source_uri.starts_with(TRANSCRIPT_PREFIX);
+    let is_record = !memory.imported_file().is_empty() && !memory.is_message();
     is_record.then(|| text::fingerprint(&format!("{} {:?}", memory.source_uri, memory.source_metadata.metadata)))
 }
 

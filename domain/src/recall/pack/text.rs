@@ -43,9 +43,8 @@ impl Labels {
         if self == Self::Short {
             return format!("{label}: ");
         }
-        let named = [&memory.source_uri, &memory.source_metadata.source_label].into_iter().find(|it| !it.is_empty());
-        let named = named.filter(|it| it.chars().count() <= SOURCE_CHARS_MAX);
-        format!("{label} {}: ", named.map_or_else(|| memory.id.to_string(), |it| text::quote(it)))
+        let named = Some(memory.citation()).filter(|it| (1..=SOURCE_CHARS_MAX).contains(&it.chars().count()));
+        format!("{label} {}: ", named.map_or_else(|| memory.id.to_string(), |it| text::quote(&it)))
     }
 
     pub(crate) fn frame(self, lines: &str) -> String {

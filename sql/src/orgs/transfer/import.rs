@@ -190,8 +190,7 @@ const LOG_AND_COMMIT: &str = "
     insert into expiries select memory_id, org_id, expires_at
     from arrived, lateral (select * from memories where memory_id = id offset 0) memory where expires_at > now();
     insert into rereads select memory_id, org_id
-    from arrived, lateral (select * from memories where memory_id = id offset 0) memory
-    where content ~ '[\\r\\n]|\\m(new|current)\\M' or price > 0;
+    from arrived, lateral (select * from memories where memory_id = id offset 0) memory;
     with head as (
         update tenants set change_seq = change_seq + count, status = replace(status, 'erased', 'active'),
             last_store_seq = case count when 0 then last_store_seq else change_seq + count end

@@ -162,6 +162,7 @@ pub fn brief_hits(hits: &[wire::Hit], has_content: bool, caller: &Caller) -> Val
             // The passage has it.
             "context": null,
             "source_uri": hit.source_uri,
+            "source_label": hit.source_label,
             "source_org_id": Some(&claim.source_org_id).filter(|it| it.as_str() != caller.org.id.as_str()),
             "score": (100.0 * hit.score).round() / 100.0,
         });

@@ -19,6 +19,7 @@ const ONE_WORD_APART_SIMILARITY: f32 = 0.9;
 #[derive(Debug, Clone)]
 pub struct ClaimFeatures {
     pub words: BTreeSet<String>,
+    /// Entities, and other capitalised words that tell two claims apart, such as `Monday` or an opening `Lunch`.
     pub entities: BTreeSet<String>,
     /// Numbers with their signs and units, and other words that contain a symbol.
     pub numbers: BTreeSet<String>,
@@ -32,9 +33,14 @@ impl ClaimFeatures {
             true => Some(word.clone()),
             false => text::small_number(word).map(|number| number.to_string()),
         };
+        let capitalised = text
+            .split(|c: char| !c.is_alphanumeric() && c != '\'')
+            .filter(|word| word.starts_with(char::is_uppercase))
+            .map(str::to_lowercase)
+            .filter(|word| !word.contains('\'') && !text::is_common_opener(word));
         Self {
             words: terms::words(text).into_iter().collect(),
-            entities: text::entities::find(text).into_iter().map(|entity| entity.key).collect(),
+            entities: text::entities::find(text).into_iter().map(|entity| entity.key).chain(capitalised).collect(),
             numbers: plain.iter().filter_map(number).collect(),
             is_denied: plain
                 .iter()
@@ -176,6 +182,8 @@ mod tests {
             ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
             ("The Atlas backup runs nightly.", "The Atlas backup doesn’t run nightly.", false),
             ("The Atlas backup runs nightly.", "The Boreas backup runs nightly.", false),
+            ("The Atlas backup runs in March.", "The Atlas backup runs in April.", false),
+            ("Lunch is served in the hall.", "Dinner is served in the hall.", false),
             ("Ana Ruiz reports to Bo Chen.", "Bo Chen reports to Ana Ruiz.", false),
             ("Ana Ruiz pays Bo Chen for the hosting.", "Bo Chen pays Ana Ruiz for hosting.", false),
             ("Data flows from staging to production.", "Data flows from the production to staging.", false),

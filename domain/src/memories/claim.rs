@@ -1,6 +1,9 @@
 //! Claims: the sentences of a memory, with the entities that each names.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::attributes::{ASSISTANT_MESSAGE, OUTCOME};
 use uuid::Uuid;
@@ -13,7 +16,11 @@ use crate::{
         limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
         time::Timestamp,
     },
-    text::{self, entities::Entity, sentences::Sentence},
+    text::{
+        self,
+        entities::{self, Entity},
+        sentences::{Kind, Sentence},
+    },
 };
 
 /// A claim with less confidence than this counts as low-confidence.
@@ -38,8 +45,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    fn new(id: ClaimId, statement: String, context: String) -> Self {
-        let entities = text::entities::find(&statement);
+    fn new(id: ClaimId, statement: String, context: String, entities: Vec<Entity>) -> Self {
         let length = text::word_count(&statement).min(12) as f32 / 12.0;
         let confidence = match statement.ends_with(['?', '？']) {
             true => 0.3,
@@ -86,7 +92,7 @@ impl Claim {
 
     /// A placeholder claim for a peer's priced memory whose text this instance does not have.
     pub(crate) fn unseen(id: ClaimId) -> Self {
-        Self::new(id, String::new(), String::new())
+        Self::new(id, String::new(), String::new(), Vec::new())
     }
 
     pub(crate) fn blank(&mut self) {
@@ -100,7 +106,8 @@ impl Claim {
 /// One claim for a text that must not be split.
 pub(crate) fn whole(id: ClaimId, text: &str) -> Claim {
     let statement = text::shorten(&text::one_line(text), CLAIM_CHARS_MAX);
-    Claim::new(id, text::sentences::without_full_stop(&statement).into(), String::new())
+    let statement = text::sentences::without_full_stop(&statement);
+    Claim::new(id, statement.into(), String::new(), entities::find(statement))
 }
 
 /// Splits a text into claims. Any text that is not blank gives at least one, and repeats are dropped.
@@ -110,12 +117,18 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     sentences.retain(|it| seen.insert(it.repeat_key()));
     // A text with too many sentences puts several in each claim, so that none is left out.
     let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
-    let claim = |group: &[Sentence]| {
-        let joined = group.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
-        let context = group.first().map(|first| first.context.clone()).unwrap_or_default();
-        Claim::new(new_id().into(), text::sentences::without_full_stop(&joined).to_owned(), context)
-    };
-    sentences.chunks(per_claim).map(claim).collect()
+    let groups = sentences.chunks(per_claim);
+    let join = |group: &[Sentence]| group.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+    let texts: Vec<_> = groups.clone().map(join).collect();
+    let kinds = groups.clone().map(|group| if let [only] = group { only.kind } else { Kind::Prose });
+    let statements: Vec<_> = texts.iter().map(|it| text::sentences::without_full_stop(it)).zip(kinds).collect();
+    let contexts = groups.map(|group| group.first().map(|first| first.context.clone()).unwrap_or_default());
+    let parts = statements.iter().zip(contexts).zip(entities::find_all(&statements));
+    parts
+        .map(|(((statement, _), context), entities)| {
+            Claim::new(new_id().into(), (*statement).into(), context, entities)
+        })
+        .collect()
 }
 
 impl Claim {
@@ -140,11 +153,13 @@ impl Memory {
         }
     }
 
-    /// The memory as today's rules read it, with whole sentences and fresh fact keys. `None` if nothing changes.
+    /// The memory as today's rules read it, with whole sentences and fresh entities and fact keys. `None` if nothing
+    /// changes.
     pub fn reread(&self) -> Option<Self> {
-        let widened = self.with_whole_sentences();
-        let is_split_by_sentence = widened.is_some();
-        let mut new = widened.unwrap_or_else(|| self.clone());
+        let is_split_by_sentence = self.is_split_by_sentence();
+        let sentence_claims = if is_split_by_sentence { extract(&self.content, Uuid::nil) } else { Vec::new() };
+        let mut new = self.with_whole_sentences(&sentence_claims);
+        new.renew_entities(&sentence_claims);
         // A peer's listing has no text to read.
         let stated = new.claims.iter_mut().filter(|claim| !claim.statement.is_empty());
         for claim in stated.filter(|claim| is_split_by_sentence || claim.fact_key.is_some()) {
@@ -153,14 +168,29 @@ impl Memory {
         (new.claims != self.claims).then_some(new)
     }
 
-    /// Widens each claim that is only a fragment of a sentence. Claims keep their ids, positions and reviews, so
-    /// several may then be identical. `None` if the memory's claims are not its sentences.
-    fn with_whole_sentences(&self) -> Option<Self> {
-        let is_split_by_sentence = self.attributes.skill.is_none()
+    fn is_split_by_sentence(&self) -> bool {
+        self.attributes.skill.is_none()
             && self.attributes.made_by.is_none()
             && self.attributes.worded_by.is_empty()
-            && self.source_metadata.source_type != TRACE;
-        let sentence_claims = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
+            && self.source_metadata.source_type != TRACE
+    }
+
+    /// A claim that is not among `sentence_claims` is read by itself.
+    fn renew_entities(&mut self, sentence_claims: &[Claim]) {
+        // An LLM that reworded a stored memory's claims also named their entities.
+        if !self.attributes.worded_by.is_empty() && self.attributes.made_by.is_none() {
+            return;
+        }
+        let found: HashMap<_, _> = sentence_claims.iter().map(|it| ((&it.context, &it.statement), it)).collect();
+        for claim in &mut self.claims {
+            let known = found.get(&(&claim.context, &claim.statement)).map(|it| it.entities.clone());
+            claim.entities = known.unwrap_or_else(|| entities::find(&claim.statement));
+        }
+    }
+
+    /// Widens each claim that is only a fragment of one of `sentence_claims`. Claims keep their ids, positions and
+    /// reviews, so several may then be identical.
+    fn with_whole_sentences(&self, sentence_claims: &[Claim]) -> Self {
         let whole: HashSet<_> = sentence_claims.iter().map(|it| (&it.context, &it.statement)).collect();
         let letters = |claim: &Claim| claim.statement.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
         let sentence_letters: Vec<_> = sentence_claims.iter().map(letters).collect();
@@ -181,10 +211,9 @@ impl Memory {
             if !whole.contains(&(&claim.context, &claim.statement)) {
                 claim.statement.clone_from(&sentence.statement);
                 claim.context.clone_from(&sentence.context);
-                claim.entities.clone_from(&sentence.entities);
             }
         }
-        Some(new)
+        new
     }
 }
 
@@ -268,6 +297,22 @@ mod tests {
         let mut outdated = stored.clone();
         outdated.claims[0].fact_key = Some(1);
         assert_eq!(outdated.reread().unwrap().claims, stored.claims);
+    }
+
+    #[test]
+    fn reading_anew_finds_entities_in_the_whole_memory() {
+        let stored = Memory::clone(&crate::memories::draft::tests::visible_memory("Dana Reyes joined. Reyes leads."));
+        let mut outdated = stored.clone();
+        outdated.claims[1].entities = entities::find("Reyes leads");
+        assert_eq!(outdated.reread().unwrap().claims, stored.claims);
+    }
+
+    #[test]
+    fn reading_anew_keeps_the_entities_that_an_llm_named() {
+        let mut memory = Memory::clone(&crate::memories::draft::tests::visible_memory("Lunch is at noon."));
+        memory.attributes.worded_by = "model".into();
+        memory.claims[0].entities = entities::find("Heron");
+        assert!(memory.reread().is_none());
     }
 
     #[test]

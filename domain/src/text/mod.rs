@@ -16,7 +16,7 @@ pub mod wording;
 mod wraps;
 
 pub use crate::core::strings::{ELLIPSIS, counted, first_chars, one_line, shorten, trim};
-pub use stop_words::is_stop_word;
+pub use stop_words::{is_common_opener, is_stop_word};
 
 use std::borrow::Cow;
 

@@ -10,6 +10,9 @@ use super::{ELLIPSIS, first_chars};
 /// That can only add tokens.
 const PIECE_CHARS_MAX: usize = 2_048;
 
+/// No ordinary word that is longer has a token of its own.
+const WORD_TOKEN_BYTES_MAX: usize = 24;
+
 const CACHE_SLOTS: usize = 1 << 14;
 
 thread_local! {
@@ -29,6 +32,17 @@ pub fn count(text: &str) -> usize {
         };
         words(text).map(cached_count).sum()
     })
+}
+
+/// The rank of the word's token, if the word is one token after a space. Frequent words have low ranks.
+pub fn rank(word: &str) -> Option<u32> {
+    if word.len() > WORD_TOKEN_BYTES_MAX {
+        return None;
+    }
+    match tiktoken_rs::cl100k_base_singleton().encode_ordinary(&format!(" {word}")).as_slice() {
+        [rank] => Some(*rank),
+        _ => None,
+    }
 }
 
 /// Cuts before each space that follows a visible character and precedes another. No token spans such a place.

@@ -17,8 +17,8 @@ const PREFIXES: &[&str] = &["un", "re", "pre", "non", "mis", "over", "under", "s
 #[rustfmt::skip]
 const ORDINARY_ENDINGS: &[&str] = &[
     "tion", "tions", "sion", "sions", "ment", "ments", "ness", "ity", "ities", "ous", "ously", "ally", "ized", "ised",
-    "ated", "ating", "izing", "ising", "ize", "ency", "ancy", "ology", "ism", "ical", "ative", "ible", "ably", "ibly", "ently", "antly",
-    "ively", "fully", "ingly", "edly",
+    "ated", "ating", "izing", "ising", "ize", "ency", "ancy", "ology", "ism", "ical", "ative", "ible", "ably", "ibly",
+    "ently", "antly", "ively", "fully", "ingly", "edly",
 ];
 /// Shorter tokens are often pieces of words.
 const STEM_BYTES_MIN: usize = 4;

@@ -86,7 +86,7 @@ fn fields(front: &str) -> Option<Map<String, Value>> {
         yaml::read(inner).ok()
     };
     match strict {
-        Some(Value::Object(fields)) => Some(fields),
+        Some(Value::Object(fields)) if fields.keys().any(|name| is_field_name(name)) => Some(fields),
         _ if inner.trim().is_empty() => Some(Map::new()),
         _ => loose_fields(inner, if fence == "+++" { '=' } else { ':' }),
     }
@@ -101,13 +101,16 @@ fn of_toml(value: toml::Value) -> Value {
     }
 }
 
+fn is_field_name(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic) && text::word_count(text) <= 3
+}
+
 /// Reads `name: value` lines. Any other line goes on with the value before it.
 fn loose_fields(lines: &str, separator: char) -> Option<Map<String, Value>> {
     let mut fields = Vec::<(String, String)>::new();
     let unquoted = |value: &str| value.trim().trim_matches(['"', '\'']).to_owned();
     for line in lines.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
-        let is_name = |name: &str| name.starts_with(char::is_alphabetic) && text::word_count(name) <= 2;
-        match line.split_once(separator).filter(|(name, _)| is_name(name)) {
+        match line.split_once(separator).filter(|(name, _)| is_field_name(name)) {
             Some((name, value)) => fields.push((name.trim().into(), unquoted(value))),
             None => {
                 let (_, value) = fields.last_mut()?;

@@ -711,6 +711,14 @@ class Methods(Driver):
         """Say whether a skill worked. `POST /v1/skills/{id}/outcome`"""
         return cast('models.Skill', self._send(Call('report_outcome', 'POST', '/v1/skills/{id}/outcome', 'agent', agent_id, ids={'id': skill_id}, body={'success': success, 'user_id': user_id})))
 
+    def list_sources(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None, user_id: str | None = None) -> list[models.ImportedSource]:
+        """List the files that the caller has imported. `GET /v1/sources`"""
+        return cast('list[models.ImportedSource]', self._collect(Call('list_sources', 'GET', '/v1/sources', 'agent', agent_id, query={'prefix': prefix, 'limit': limit, 'user_id': user_id}, is_repeatable=True)))
+
+    def iter_sources(self, agent_id: str, *, prefix: str | None = None, limit: int | None = None, user_id: str | None = None) -> Iterator[models.ImportedSource]:
+        """List the files that the caller has imported. `GET /v1/sources`"""
+        return self._items(Call('list_sources', 'GET', '/v1/sources', 'agent', agent_id, query={'prefix': prefix, 'limit': limit, 'user_id': user_id}, is_repeatable=True))
+
     def stream(self, agent_id: str, channel: str, *, last_event_id: str | None = None, heartbeat: int | None = None, include_other_orgs: bool | None = None, user_id: str | None = None) -> Iterator[Event]:
         """Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}`"""
         return self._events(Call('open_stream', 'GET', '/v1/stream/{channel}', 'agent', agent_id, ids={'channel': channel}, query={'heartbeat': heartbeat, 'include_other_orgs': include_other_orgs, 'user_id': user_id}, headers={'Last-Event-ID': last_event_id}, is_repeatable=True, may_be_text=True))

@@ -833,6 +833,17 @@ class Imported(TypedDict):
     unchanged: int
 
 
+class ImportedSource(TypedDict):
+    """A file or a system that the caller has imported into one scope."""
+
+    imported_at: 'Time'
+    kind: str
+    memory_count: int
+    scope: str
+    source: str
+    without_vectors: int
+
+
 class Intake(TypedDict):
     """Counts of memories."""
 
@@ -845,6 +856,7 @@ class Intake(TypedDict):
     moved: NotRequired[int]
     unchanged: int
     updated: int
+    without_text: NotRequired['list[int]']
 
 
 class Invitation(TypedDict):
@@ -2269,7 +2281,7 @@ FactKind: TypeAlias = Literal["avoids", "is", "has", "prefers"]
 FaultCode: TypeAlias = Literal["sequence_gap", "hash_mismatch", "broken_link", "body_mismatch", "commitment_mismatch", "bad_signature", "uncommitted_events", "summary_mismatch"]
 Hash: TypeAlias = str
 Impact: TypeAlias = Literal["low", "medium", "high", "critical"]
-ImportFormat: TypeAlias = Literal["records", "rag", "memories", "traces", "skills", "mcp-tools", "openai-tools", "files", "transcripts", "session"]
+ImportFormat: TypeAlias = Literal["records", "rag", "memories", "traces", "skills", "mcp-tools", "openai-tools", "files", "transcripts", "messages", "session"]
 InvitationId: TypeAlias = str
 ItemId: TypeAlias = str
 JobId: TypeAlias = str

@@ -1117,6 +1117,12 @@ export interface ReportOutcomeInput {
   user_id?: string | null;
 }
 
+export interface ListSourcesInput {
+  prefix?: string;
+  limit?: number;
+  user_id?: string | null;
+}
+
 export interface StreamInput {
   last_event_id?: string | null;
   heartbeat?: number;
@@ -2127,6 +2133,16 @@ export class Methods extends Transport {
   /** Say whether a skill worked. `POST /v1/skills/{id}/outcome` */
   reportOutcome(id: string, input: ReportOutcomeInput, signal?: AbortSignal): Promise<models.Skill> {
     return this.send({ route: {"verb": "POST", "path": "/v1/skills/{id}/outcome", "key": "agent", "body": {}}, ids: [id], input: input, signal });
+  }
+
+  /** List the files that the caller has imported. `GET /v1/sources` */
+  listSources(input: ListSourcesInput = {}, signal?: AbortSignal): Promise<Array<models.ImportedSource>> {
+    return this.collect({ route: {"verb": "GET", "path": "/v1/sources", "key": "agent", "query": ["prefix", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** List the files that the caller has imported. `GET /v1/sources` */
+  iterSources(input: ListSourcesInput = {}, signal?: AbortSignal): AsyncGenerator<models.ImportedSource> {
+    return this.items({ route: {"verb": "GET", "path": "/v1/sources", "key": "agent", "query": ["prefix", "limit", "user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}` */

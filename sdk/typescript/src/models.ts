@@ -1013,7 +1013,7 @@ export type IdentityProof = {
 
 export type Impact = "low" | "medium" | "high" | "critical";
 
-export type ImportFormat = "records" | "rag" | "memories" | "traces" | "skills" | "mcp-tools" | "openai-tools" | "files" | "transcripts" | "session";
+export type ImportFormat = "records" | "rag" | "memories" | "traces" | "skills" | "mcp-tools" | "openai-tools" | "files" | "transcripts" | "messages" | "session";
 
 export type ImportRequest = {
   access_list?: Array<string> | null;
@@ -1051,6 +1051,19 @@ export type Imported = {
   unchanged: number;
 };
 
+export type ImportedSource = {
+  /** When an import last added or changed one. */
+  imported_at: Time;
+  /** `document`, `messages` or `records`. */
+  kind: string;
+  /** Those that are in recall. */
+  memory_count: number;
+  scope: string;
+  source: string;
+  /** How many of them have no vectors, and are found by their words alone. */
+  without_vectors: number;
+};
+
 export type Intake = {
   added: number;
   /** Sections that their file no longer has. */
@@ -1062,11 +1075,13 @@ export type Intake = {
   left_out_sources: Array<string>;
   /** Secrets. */
   masked: number;
-  /** Those that were moved into `scope`. They also count as updated or unchanged. */
+  /** Those that were moved into `scope`, or to their file's new name. They also count as updated or unchanged. */
   moved?: number;
   unchanged: number;
   /** Those that replace an earlier import's, or have new readers. */
   updated: number;
+  /** The indexes of the files that hold no text. */
+  without_text?: Array<number>;
 };
 
 export type Invitation = {

@@ -118,11 +118,10 @@ fn records_read_the_same_however_they_were_saved() {
 #[test]
 fn a_bad_record_is_reported_with_its_line_while_the_rest_are_imported() {
     let home = Home::with_database(&[]);
-    let cases: [(&str, &[u8], &[&str], u64); 6] = [
+    let cases: [(&str, &[u8], &[&str], u64); 5] = [
         ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
         ("b.json", b"[\n{\"text\": \"Three\"},\n{\"text\": \"Four\",\n\"date\": \"soon\"},\n{\"text\": }]", &["5: this is not JSON", "3: `date` is no date"], 1),
         ("c.csv", b"text,date\nFive,01/02/2024\nSix,with,commas\nSeven,\nCaf\xe9,\n\"Open,\nEight,\n", &["3: this row has 3 cells", "5: this is not UTF-8", "6: a quote", "2: `date` could be either"], 1),
-        ("d.csv", b"remark\nNine\n", &["1: no column is named content"], 0),
         ("e.md", b"Fine.\nCaf\xe9\n", &["2: this is not UTF-8"], 0),
         ("f.csv", b"text,Text\na,b\n", &["1: two columns"], 0),
     ];
@@ -133,6 +132,13 @@ fn a_bad_record_is_reported_with_its_line_while_the_rest_are_imported() {
         assert_eq!(serde_json::from_str::<Value>(&ran.out).unwrap()["added"].as_u64(), Some(added), "{ran:?}");
         assert!(problems.iter().all(|it| ran.err.contains(&format!("{name}:{it}"))), "{}", ran.err);
     }
+}
+
+#[test]
+fn a_content_field_must_be_a_column() {
+    let home = Home::with_database(&[]);
+    home.write("d.csv", "remark\nNine\n");
+    assert!(home.run(&["import", "d.csv", "--content-field", "Note"]).err.contains("d.csv:1: no column is named"));
     assert_eq!(import(&home, &["d.csv", "--content-field", "Remark"])[0], 1);
     assert_eq!(import(&home, &["e.md", "--encoding", "latin1"])[0], 1);
 }

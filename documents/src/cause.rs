@@ -7,5 +7,5 @@ pub const SCANNED: &str = "it is scanned, and has no text; run OCR on it first";
 pub const GARBLED: &str = "its fonts do not say which letters they draw; run OCR on it first";
 
 pub fn damaged(detail: impl Display) -> String {
-    format!("it is damaged: {}", detail.to_string().to_lowercase())
+    format!("it is damaged: {detail}")
 }

@@ -18,6 +18,9 @@ pub fn read(bytes: &[u8], fallback: anydoc::Format) -> Result<Document, String> 
     let source = anydoc::to_document(bytes, format).map_err(|error| match error {
         ConvertError::Encrypted => cause::ENCRYPTED.to_owned(),
         ConvertError::ResourceLimit { .. } => "it is too large to read; split it".to_owned(),
+        ConvertError::Malformed { detail, .. } if detail.contains("zip archive") => {
+            cause::damaged("it is cut short, or is not what its name says")
+        }
         ConvertError::Malformed { detail, .. } => cause::damaged(detail),
         error => cause::damaged(error),
     })?;

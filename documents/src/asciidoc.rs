@@ -30,9 +30,24 @@ pub fn read(text: &str) -> Result<Document, String> {
 
 /// The parser knows block styles in lower case only, and admonitions in upper case only.
 fn usual_case(text: &str) -> String {
-    let style = pattern!(r"(?im)^\[(source|listing|literal|quote|verse|example|sidebar|discrete|comment)[,\]]");
+    let style = pattern!(r"(?i)^\[(source|listing|literal|quote|verse|example|sidebar|discrete|comment)[,\]]");
     let admonition =
-        pattern!(r"(?im)^\[(note|tip|important|warning|caution)\]$|(\A|\n\n)(note|tip|important|warning|caution): ");
-    let text = style.replace_all(text, |found: &Captures| found.get_match().as_str().to_lowercase());
-    admonition.replace_all(&text, |found: &Captures| found.get_match().as_str().to_uppercase()).into_owned()
+        pattern!(r"(?i)^\[(note|tip|important|warning|caution)\]$|^(note|tip|important|warning|caution): ");
+    let mut lines: Vec<String> = Vec::new();
+    let mut open_listing = None;
+    for line in text.lines() {
+        if pattern!(r"^(-{4,}|\.{4,}|```)").is_match(line) {
+            let delimiter = if line.starts_with('`') { "```" } else { line.trim_end() };
+            open_listing = if open_listing == Some(delimiter) { None } else { open_listing.or(Some(delimiter)) };
+        }
+        let starts_block = lines.last().is_none_or(String::is_empty) || line.starts_with('[');
+        if open_listing.is_some() || !starts_block {
+            lines.push(line.to_owned());
+            continue;
+        }
+        let line = style.replace(line, |found: &Captures| found.get_match().as_str().to_lowercase());
+        lines
+            .push(admonition.replace(&line, |found: &Captures| found.get_match().as_str().to_uppercase()).into_owned());
+    }
+    lines.join("\n")
 }

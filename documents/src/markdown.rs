@@ -93,7 +93,7 @@ pub fn labelled(label: &str, blocks: &[String]) -> String {
     format!("{label}:{gap}{body}")
 }
 
-fn is_list(block: &str) -> bool {
+pub fn is_list(block: &str) -> bool {
     pattern!(r"^(-|\d+\.) ").is_match(block)
 }
 

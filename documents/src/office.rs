@@ -30,7 +30,7 @@ pub fn read(bytes: &[u8], fallback: anydoc::Format) -> Result<Document, String> 
         blocks.push(markdown::labelled(&format!("[^{number}]"), &writer.blocks(&note.blocks)));
     }
     if blocks.iter().all(String::is_empty) && !source.assets.is_empty() {
-        return Err(cause::SCANNED.to_owned());
+        return Err(cause::NO_TEXT.to_owned());
     }
     Ok(markdown::document(properties(bytes).unwrap_or_default(), &blocks))
 }

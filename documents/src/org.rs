@@ -26,7 +26,10 @@ pub fn read(text: &str) -> Result<Document, String> {
 /// Org ignores the case of its keywords, and the parser does not always.
 fn usual_case(text: &str) -> String {
     let keyword = pattern!(r"(?im)^[ \t]*(#\+(begin_\w+|end_\w+|caption:|name:|results:)|:(properties|logbook|end):$)");
-    let mut text = keyword.replace_all(text, |found: &Captures| found.get_match().as_str().to_uppercase()).into_owned();
+    // The first line may hold settings for Emacs.
+    let text = pattern!(r"\A(.*?)-\*-.*-\*-").replace(text, "$1");
+    let mut text =
+        keyword.replace_all(&text, |found: &Captures| found.get_match().as_str().to_uppercase()).into_owned();
     text.push('\n');
     text
 }

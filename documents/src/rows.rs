@@ -10,19 +10,21 @@ const LEADING_ROWS: usize = 20;
 /// Title rows above the header become paragraphs. Empty rows and cells are left out.
 pub fn table(name: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
     let tidy = |row: Vec<String>| row.iter().map(|cell| markdown::one_line(cell)).collect::<Vec<_>>();
-    let mut rows = rows.map(tidy).filter(|row| filled(row).next().is_some());
+    let has_text = |row: &Vec<String>| filled(row).next().is_some();
+    let mut rows = rows.map(tidy).skip_while(|row| !has_text(row));
     let mut leading: Vec<Vec<String>> = rows.by_ref().take(LEADING_ROWS).collect();
     if leading.is_empty() {
         return String::new();
     }
     let mut body = leading.split_off(title_rows(&leading));
+    body.retain(has_text);
     let has_header = body.len() > 1 && body.first().is_some_and(|row| is_header(row));
     let header = if has_header { body.remove(0) } else { Vec::new() };
 
     let mut blocks = vec![markdown::heading(1, name)];
     blocks.extend(leading.iter().map(|title| record(&[], title)));
     let mut written = markdown::join(&blocks);
-    for row in body.into_iter().chain(rows) {
+    for row in body.into_iter().chain(rows.filter(has_text)) {
         written += "\n\n<!-- row -->\n\n";
         written += &record(&header, &row);
     }
@@ -33,10 +35,13 @@ fn filled(row: &[String]) -> impl Iterator<Item = &String> {
     row.iter().filter(|cell| !cell.is_empty())
 }
 
-/// A title fills far fewer cells than the table below it.
+/// A title fills far fewer cells than the table below it, or somewhat fewer and is set off by an empty row.
 fn title_rows(rows: &[Vec<String>]) -> usize {
-    let widest = rows.iter().map(|row| filled(row).count()).max().unwrap_or(0);
-    rows.iter().position(|row| filled(row).count() * 2 > widest).unwrap_or(0)
+    let widths: Vec<usize> = rows.iter().map(|row| filled(row).count()).collect();
+    let widest = widths.iter().copied().max().unwrap_or(0);
+    let is_title =
+        |index: usize, width: usize| width * 2 <= widest || (width < widest && widths.get(index + 1) == Some(&0));
+    widths.iter().enumerate().position(|(index, width)| !is_title(index, *width)).unwrap_or(0)
 }
 
 /// Columns are named with words, years or dates. A row with another number in it is already data.

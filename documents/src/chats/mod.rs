@@ -49,7 +49,7 @@ pub fn is_export(path: &Path) -> bool {
 /// Passes on the messages of an export, those of each thread in order. Holds one conversation or one day at a time.
 ///
 /// Returns how many messages had no text or were notices. A bad file is passed to `take`, and the rest proceed.
-pub fn read(path: &Path, take: &mut Take) -> io::Result<usize> {
+pub fn read(path: &Path, take: &mut Take<'_>) -> io::Result<usize> {
     let mut archive = Archive::open(path)?;
     let mut sink = Sink { take, skipped: 0 };
     if let Some(root) = slack::root(&archive) {

@@ -18,9 +18,14 @@ pub fn plain(source: &str, names: &Names) -> String {
             "!" if label.is_empty() => format!("@{target}"),
             "!" => label.to_owned(),
             // Slack makes a link of any address, and labels it with what was typed.
-            _ if target.trim_end_matches('/').ends_with(shown) || target == shown => shown.to_owned(),
+            _ if address(target) == address(shown) => shown.to_owned(),
             _ => format!("{label} ({target})"),
         }
     });
     text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+}
+
+/// A link without its scheme.
+fn address(link: &str) -> &str {
+    link.split_once(':').map_or(link, |(_, rest)| rest).trim_matches('/')
 }

@@ -60,7 +60,7 @@ impl Writer<'_> {
             "code" | "tt" | "kbd" | "samp" if node.find(|inner| tag(inner) == "pre").is_none() => {
                 self.paragraph += &markdown::code_span(&text(node).replace('\n', " "));
             }
-            "ul" | "ol" => self.push(self.list(node)),
+            "ul" | "ol" => self.push_list(node),
             "dl" => self.definitions(node),
             "blockquote" => self.push(markdown::quote(&of(node, self.filter))),
             "table" => self.push(table::write(node, self.filter)),
@@ -85,6 +85,21 @@ impl Writer<'_> {
         self.paragraph += before;
         self.visit_children(node);
         self.paragraph += after;
+    }
+
+    /// Word processors end a list to nest another, which they wrap in a list with no items, and then start it again.
+    fn push_list(&mut self, node: &Node) {
+        self.end_paragraph();
+        let has_items = children(node).any(|child| !matches!(tag(&child), "" | "ul" | "ol"));
+        let list = if has_items { self.list(node) } else { markdown::list(of(node, self.filter)) };
+        match self.blocks.last_mut().filter(|last| markdown::is_list(last) && !list.is_empty()) {
+            Some(outer) if !has_items => {
+                let indent = if outer.starts_with('-') { "\n  " } else { "\n   " };
+                *outer += &format!("\n{list}").replace('\n', indent);
+            }
+            Some(start) if start.starts_with('-') && list.starts_with('-') => *start += &format!("\n{list}"),
+            _ => self.push(list),
+        }
     }
 
     fn list(&self, node: &Node) -> String {
@@ -136,7 +151,7 @@ fn language(pre: &Node) -> String {
     let mut nodes = code.into_iter().chain(std::iter::successors(Some(pre.clone()), Node::parent).take(3));
     let named = nodes.find_map(|node| {
         let class = attribute(&node, "class");
-        Some(pattern!(r"\b(?:language|lang|highlight)-([\w+#]+)").captures(&class)?.get(1)?.as_str().to_owned())
+        Some(pattern!(r"\b(?:language|lang|highlight)-([\w+#-]+)").captures(&class)?.get(1)?.as_str().to_owned())
     });
     named.filter(|name| name != "default" && name != "none").unwrap_or_default()
 }

@@ -27,6 +27,13 @@ impl Filter {
     }
 }
 
+/// The part that the page marks as its main one, if that holds most of its prose. Otherwise the whole page.
+pub fn content<'a>(root: &Node<'a>) -> Node<'a> {
+    let prose = |node: &Node| letters(node).saturating_sub(link_letters(node));
+    let main = root.find(|node| tag(node) == "main" || attribute(node, "role") == "main");
+    main.filter(|main| prose(main) * 2 > prose(root)).unwrap_or_else(|| root.clone())
+}
+
 fn letters(node: &Node) -> usize {
     if is_unseen(node) {
         return 0;
@@ -72,6 +79,9 @@ fn looks_like_site(node: &Node) -> bool {
     if name == "div" && matches!(attribute(node, "title").as_str(), "header" | "footer") {
         return true;
     }
+    if name == "ul" && is_in(node, |outer| tag(outer) == "header") && link_letters(node) * 2 > letters(node) {
+        return true;
+    }
     let names = format!("{name} {role} {} {}", attribute(node, "id"), attribute(node, "class"));
     let furniture = pattern!(concat!(
         r"(^| )((site|top|main|page)[-_]?)?(nav|navbar|navigation|navheader|navfooter|breadcrumbs?|toc|skip-link",
@@ -91,9 +101,13 @@ fn looks_like_site(node: &Node) -> bool {
 }
 
 fn is_in_content(node: &Node) -> bool {
-    std::iter::successors(node.parent(), Node::parent).any(|outer| {
-        matches!(tag(&outer), "main" | "article" | "section" | "blockquote") || attribute(&outer, "role") == "main"
+    is_in(node, |outer| {
+        matches!(tag(outer), "main" | "article" | "section" | "blockquote") || attribute(outer, "role") == "main"
     })
+}
+
+fn is_in(node: &Node, is_wanted: impl Fn(&Node) -> bool) -> bool {
+    std::iter::successors(node.parent(), Node::parent).any(|outer| is_wanted(&outer))
 }
 
 fn link_letters(node: &Node) -> usize {

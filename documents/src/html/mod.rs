@@ -32,7 +32,17 @@ pub fn read(html: &str) -> Result<Document, String> {
         title: title.map(|title| text(&title)).or_else(|| meta(&root, "og:title")),
         date: DATE_NAMES.iter().find_map(|name| meta(&root, name)),
     };
-    Ok(markdown::document(front, &blocks::of(&root, &clutter::Filter::for_page(&root))))
+    let filter = clutter::Filter::for_page(&root);
+    let content = clutter::content(&root);
+    let mut written = blocks::of(&content, &filter);
+    // A page may keep its headline above its main part.
+    let is_headline = |node: &Node| tag(node) == "h1";
+    if content.find(is_headline).is_none()
+        && let Some(headline) = root.find(is_headline)
+    {
+        written.insert(0, markdown::heading(1, &blocks::of(&headline, &filter).join(" ")));
+    }
+    Ok(markdown::document(front, &written))
 }
 
 /// The blocks of HTML that was rendered from another format, and so has no site around it.

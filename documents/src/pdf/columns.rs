@@ -49,13 +49,39 @@ fn is_two_columns(run: &[Line], gutter: f32) -> bool {
     let right: Vec<&Phrase> =
         run.iter().filter_map(|line| line.phrases.iter().find(|phrase| phrase.left >= gutter)).collect();
     let width = gutter - left.iter().map(|phrase| phrase.left).fold(gutter, f32::min);
-    let is_prose = |phrases: &[&Phrase], lines_min: usize| {
+    let left = Side::of(&left, width);
+    let right = Side::of(&right, width);
+    (left.is_prose(3) && right.is_prose(2)) || left.faces_code(&right) || right.faces_code(&left)
+}
+
+/// Counts of the lines on one side of a gutter.
+struct Side {
+    all: usize,
+    full: usize,
+    /// The full lines that start in the middle of a sentence.
+    wrapped: usize,
+    code: usize,
+}
+
+impl Side {
+    fn of(phrases: &[&Phrase], width: f32) -> Self {
         let full = phrases.iter().filter(|phrase| phrase.width() > width * 0.6 && is_wordy(phrase));
-        let wrapped = full.clone().filter(|phrase| !phrase.text.starts_with(char::is_uppercase)).count();
-        let full = full.count();
-        wrapped >= SURE_LINES || (full >= lines_min && full * 2 > phrases.len() && wrapped * 3 >= full)
-    };
-    is_prose(&left, 3) && is_prose(&right, 2)
+        Self {
+            all: phrases.len(),
+            wrapped: full.clone().filter(|phrase| !phrase.text.starts_with(char::is_uppercase)).count(),
+            full: full.count(),
+            code: phrases.iter().filter(|phrase| phrase.is_monospace).count(),
+        }
+    }
+
+    fn is_prose(&self, lines_min: usize) -> bool {
+        self.wrapped >= SURE_LINES
+            || (self.full >= lines_min && self.full * 2 > self.all && self.wrapped * 3 >= self.full)
+    }
+
+    fn faces_code(&self, other: &Self) -> bool {
+        self.wrapped >= SURE_LINES && other.full >= 3 && other.full + other.code >= SURE_LINES
+    }
 }
 
 /// Short lines below the columns, such as the next heading, cross no gutter but are not part of the left column.

@@ -101,6 +101,20 @@ pub fn of_items(items: Vec<TextItem>) -> Vec<Line> {
     lines
 }
 
+/// Sets text that has no positions as if it were body text.
+pub fn of_plain_text(text: &str, metrics: Metrics) -> Vec<Line> {
+    let phrases = text.lines().enumerate().map(|(index, line)| Phrase {
+        text: line.trim().to_owned(),
+        left: 0.0,
+        right: line.chars().count() as f32 * metrics.size / 2.0,
+        baseline: -(index as f32) * metrics.size * metrics.spacing,
+        size: metrics.size,
+        is_bold: false,
+        is_monospace: false,
+    });
+    of_phrases(phrases.collect())
+}
+
 /// Whether an angle is within a few degrees of a multiple of `step`.
 fn is_near(degrees: f32, step: f32) -> bool {
     (degrees + 5.0).rem_euclid(step) < 10.0
@@ -110,7 +124,11 @@ pub fn of_phrases(phrases: Vec<Phrase>) -> Vec<Line> {
     rows(phrases).into_iter().filter_map(Line::new).collect()
 }
 
-fn piece(item: TextItem) -> Option<Phrase> {
+fn piece(mut item: TextItem) -> Option<Phrase> {
+    // Word draws the bullets of a nested list with this letter.
+    if item.text.trim() == "o" && item.font.contains("CourierNew") {
+        item.text = "◦".to_owned();
+    }
     let is_placed = [item.x, item.y, item.width, item.font_size].iter().all(|number| number.is_finite());
     (is_placed && !item.text.trim().is_empty()).then(|| Phrase {
         left: item.x,
@@ -118,10 +136,23 @@ fn piece(item: TextItem) -> Option<Phrase> {
         baseline: item.line_y(),
         size: item.font_size.max(1.0),
         is_bold: item.is_bold,
-        // East Asian fonts have a fixed pitch too.
-        is_monospace: item.fixed_pitch == Some(true) && !item.text.chars().any(is_east_asian),
-        text: item.text.replace(char::is_control, " "),
+        is_monospace: is_monospace(&item),
+        text: format!("{}{}", if is_raised_mark(&item) { "^" } else { "" }, item.text.replace(char::is_control, " ")),
     })
+}
+
+fn is_monospace(item: &TextItem) -> bool {
+    // A piece that only starts in such a font is narrower. East Asian fonts have a fixed pitch too.
+    item.fixed_pitch == Some(true)
+        && item.width >= 0.495 * item.font_size * item.text.trim().chars().count() as f32
+        && !item.text.chars().any(is_east_asian)
+}
+
+/// A footnote mark or an exponent, which must not become part of the word before it.
+fn is_raised_mark(item: &TextItem) -> bool {
+    item.baseline_shift > 0.0
+        && item.text.starts_with(|letter: char| letter.is_ascii_alphanumeric())
+        && !matches!(item.text.trim(), "st" | "nd" | "rd" | "th")
 }
 
 fn rows(mut phrases: Vec<Phrase>) -> Vec<Vec<Phrase>> {

@@ -7,50 +7,39 @@ mod columns;
 mod hyphens;
 mod lines;
 mod margins;
+mod pages;
 mod paragraphs;
 mod tables;
 mod write;
 
-use pdf_inspector::types::ItemType;
-use pdf_inspector::{DetectionConfig, PdfError, PdfOptions, ProcessMode, ScanStrategy, TextItem};
+use pdf_inspector::{DetectionConfig, PdfError, PdfOptions, ProcessMode, ScanStrategy};
 
 use crate::markdown::{self, FrontMatter};
 use crate::{Document, cause, pattern};
 use lines::Metrics;
-
-/// In points. An image with a shorter side is a logo or a figure, not a scan of the page.
-const SCAN_SIDE_MIN: f32 = 300.0;
-/// A scanner may stamp a few words on each page.
-const STAMP_CHARS_MAX: usize = 40;
+use pages::Page;
 
 pub fn read(bytes: &[u8]) -> Result<Document, String> {
     let detection = DetectionConfig { strategy: ScanStrategy::Pages(vec![1]), ..DetectionConfig::default() };
     let options = PdfOptions { mode: ProcessMode::DetectOnly, detection, ..PdfOptions::default() };
-    let info = pdf_inspector::process_pdf_mem_with_options(bytes, options).map_err(why_unreadable)?;
-    let mut pages = vec![Vec::new(); info.page_count as usize];
-    for item in pdf_inspector::extract_text_with_positions_mem(bytes).map_err(why_unreadable)? {
-        if let Some(page) = pages.get_mut((item.page as usize).wrapping_sub(1)) {
-            page.push(item);
-        }
-    }
-
-    let mut scanned = Vec::new();
-    let mut garbled = Vec::new();
-    for (items, number) in pages.iter_mut().zip(1..) {
-        let has_scan = items.iter().any(is_scan);
-        items.retain(|item| matches!(item.item_type, ItemType::Text | ItemType::FormField));
-        if is_garbled(items) {
-            garbled.push(number);
-            items.clear();
-        } else if has_scan && letters(items).count() <= STAMP_CHARS_MAX {
-            scanned.push(number);
-        }
-    }
+    let unreadable = |error| why_unreadable(error, bytes);
+    let info = pdf_inspector::process_pdf_mem_with_options(bytes, options).map_err(unreadable)?;
+    let pages = pages::read(bytes, info.page_count).map_err(unreadable)?;
+    let numbers = |has: fn(&Page) -> bool| -> Vec<u32> {
+        pages.iter().zip(1..).filter(|(page, _)| has(page)).map(|(_, number)| number).collect()
+    };
+    let scanned = numbers(|page| page.is_scan);
+    let garbled = numbers(|page| page.is_garbled);
     if pages.is_empty() {
-        return Err(cause::damaged("it has no pages"));
+        return Err(unreadable(PdfError::InvalidStructure));
     }
-    if pages.iter().all(Vec::is_empty) {
-        return Err(if garbled.is_empty() { cause::SCANNED } else { cause::GARBLED }.to_owned());
+    if pages.iter().all(|page| page.is_scan || (page.items.is_empty() && page.recognised.is_empty())) {
+        let cause = match (scanned.is_empty(), garbled.is_empty()) {
+            (false, _) => cause::SCANNED,
+            (true, false) => cause::GARBLED,
+            (true, true) => cause::NO_TEXT,
+        };
+        return Err(cause.to_owned());
     }
 
     let date = info.mod_date.or(info.creation_date).and_then(|date| day(&date));
@@ -60,9 +49,13 @@ pub fn read(bytes: &[u8]) -> Result<Document, String> {
     Ok(document)
 }
 
-fn lay_out(pages: Vec<Vec<TextItem>>) -> Vec<String> {
-    let mut pages: Vec<_> = pages.into_iter().map(lines::of_items).collect();
+fn lay_out(mut sources: Vec<Page>) -> Vec<String> {
+    let mut pages: Vec<_> =
+        sources.iter_mut().map(|source| lines::of_items(std::mem::take(&mut source.items))).collect();
     let metrics = Metrics::of(&pages);
+    for (page, source) in pages.iter_mut().zip(&sources) {
+        page.extend(lines::of_plain_text(&source.recognised, metrics));
+    }
     margins::strip(&mut pages, metrics);
     let pages = pages
         .into_iter()
@@ -70,27 +63,14 @@ fn lay_out(pages: Vec<Vec<TextItem>>) -> Vec<String> {
     hyphens::resolve(&write::blocks(pages))
 }
 
-fn why_unreadable(error: PdfError) -> String {
+fn why_unreadable(error: PdfError, bytes: &[u8]) -> String {
     match error {
         PdfError::Encrypted => cause::ENCRYPTED.to_owned(),
         PdfError::NotAPdf(_) => cause::damaged("it does not start as a PDF does"),
+        // The library takes some ways of encrypting for damage.
+        _ if bytes.windows(8).any(|key| key == b"/Encrypt") => cause::ENCRYPTED.to_owned(),
         _ => cause::damaged("its pages cannot be found, so it may be cut short"),
     }
-}
-
-fn is_scan(item: &TextItem) -> bool {
-    matches!(item.item_type, ItemType::Image) && item.width.min(item.height) >= SCAN_SIDE_MIN
-}
-
-fn letters(items: &[TextItem]) -> impl Iterator<Item = char> {
-    items.iter().flat_map(|item| item.text.chars()).filter(|letter| !letter.is_whitespace())
-}
-
-/// A font without a map to Unicode gives control, private-use or replacement characters.
-fn is_garbled(items: &[TextItem]) -> bool {
-    let unknown =
-        letters(items).filter(|letter| letter.is_control() || matches!(letter, '\u{e000}'..='\u{f8ff}' | '\u{fffd}'));
-    unknown.count() * 2 > letters(items).count()
 }
 
 /// The day in a date such as `D:20250314093000Z`. Reproducible builds write 1970 or 1980.

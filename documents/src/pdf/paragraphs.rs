@@ -66,7 +66,7 @@ fn table(lines: &[Line], metrics: Metrics) -> Option<(Vec<Vec<String>>, usize)> 
 
 /// Whether a row of dots leads to a number, as in a table of contents.
 fn has_leader(line: &Phrase) -> bool {
-    line.text.contains(". . . .") || line.text.contains(".....")
+    pattern!(r"(\. ?){5}").is_match(&line.text)
 }
 
 /// Restores indents, alignment and blank lines from the positions.
@@ -92,7 +92,7 @@ fn code(lines: &[Line]) -> String {
 
 /// A list item's marker and its text.
 fn item(text: &str) -> Option<[&str; 2]> {
-    let item = pattern!(r"^(?:([•◦▪▫●○■□‣⁃∙·➢✓\x{e000}-\x{f8ff}]) ?|([*–-]|\d{1,3}[.)]) )(.+)");
+    let item = pattern!(r"^(?:([•◦▪▫●○■□‣⁃∙·➢✓\x{e000}-\x{f8ff}]) ?|([*–-]|\d{1,3}[.)]|\(?[a-z][.)]) )(.+)");
     Some(item.captures(text)?.extract().1)
 }
 
@@ -118,7 +118,11 @@ impl Frame {
 
     /// Whether `line` is in the paragraph that starts with `first`. `margin` is how far right that paragraph reaches.
     fn continues(self, first: &Phrase, above: &Line, line: &Line, margin: f32) -> bool {
-        let is_far = line.drop_from(above) > self.metrics.spacing.max(1.15) * 1.18;
+        // An abstract or a quotation may be spaced more widely than the body.
+        let runs_on = line.whole.starts_lower_case()
+            && above.whole.text.len() > 40
+            && above.whole.text.ends_with(|last: char| last.is_alphabetic() || last == ',' || last == '-');
+        let is_far = line.drop_from(above) > self.metrics.spacing.max(1.15) * if runs_on { 1.45 } else { 1.18 };
         let is_code = self.is_code(line);
         let above = &above.whole;
         let line = &line.whole;
@@ -131,7 +135,8 @@ impl Frame {
         if let Some([marker, _]) = item(&line.text) {
             // A wrapped line may happen to start with a number or a dash.
             let is_bullet = !marker.starts_with(|letter: char| letter.is_ascii() || letter == '–');
-            let is_next_item = item(&first.text).is_some() && line.left < first.left + 0.5 * line.size;
+            let is_next_item =
+                item(&first.text).is_some() && (line.left < first.left + 0.5 * line.size || !marker.ends_with('.'));
             return !(is_bullet || is_next_item || has_ended || has_room);
         }
         if self.metrics.is_large(line) {
@@ -168,6 +173,8 @@ impl Frame {
         let text = if is_entry { pattern!(r"( ?\.){4,} ?").replace_all(&text, " … ").into_owned() } else { text };
         let (marker, text) = match item(&text) {
             Some([_, rest]) if is_bullet => (Some("-".to_owned()), rest.to_owned()),
+            // Markdown cannot count with letters, but the text may refer to a clause by its letter.
+            Some([letter, _]) if letter.contains(char::is_alphabetic) => (Some("-".to_owned()), text.clone()),
             Some([number, rest]) => (Some(number.replace(')', ".")), rest.to_owned()),
             None => (None, text),
         };

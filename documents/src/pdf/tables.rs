@@ -29,7 +29,11 @@ pub fn at_start(lines: &[Line], metrics: Metrics) -> Option<(Vec<Vec<String>>, u
     let divided = lines.iter().filter(|line| line.phrases.len() > 1).count();
     let divided_min = if columns.len() > 2 || first.whole.is_bold { 2 } else { 3 };
     let is_code = lines.iter().all(|line| line.whole.is_monospace);
-    if columns.len() < 2 || divided < divided_min || is_code {
+    // The brackets and signs of a formula are set apart like cells.
+    let is_sign =
+        |phrase: &&Phrase| phrase.text.starts_with('=') || phrase.text.chars().all(|letter| "()[] ".contains(letter));
+    let is_formula = lines.iter().flat_map(|line| &line.phrases).filter(is_sign).count() * 3 >= lines.len();
+    if columns.len() < 2 || divided < divided_min || is_code || is_formula {
         return None;
     }
     let text = |cell: &Vec<&Phrase>| cell.iter().fold(String::new(), |text, phrase| hyphens::join(text, &phrase.text));
@@ -46,8 +50,8 @@ fn length(lines: &[Line], metrics: Metrics) -> usize {
         let drop = above.map_or(0.0, |above| line.drop_from(above));
         let bridges = |phrase| columns.iter().filter(|column: &&Column| column.touches(phrase)).count() > 1;
         let is_single = line.phrases.len() == 1;
-        let is_heading =
-            is_single && metrics.is_large(&line.whole) && above.is_some_and(|above| above.whole.size < line.whole.size);
+        let is_larger = above.is_some_and(|above| above.whole.size + 0.5 < line.whole.size);
+        let is_heading = is_single && (is_larger || (line.whole.is_bold && drop > 2.0));
         let is_next_header = line.whole.is_bold && drop > 2.6;
         if drop > ROW_DROP_MAX || line.phrases.iter().any(bridges) || is_heading || is_next_header {
             break;

@@ -97,3 +97,8 @@ macro_rules! pattern {
     }};
 }
 pub(crate) use pattern;
+
+/// The text of a group in a match, which is empty if the group took no part in it.
+fn group<'a>(found: &regex::Captures<'a>, index: usize) -> &'a str {
+    found.get(index).map_or("", |group| group.as_str())
+}

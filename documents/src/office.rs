@@ -8,7 +8,7 @@ use anydoc::ConvertError;
 use anydoc::model::{Block, CellSlot, Inline, List, MarkerKind, Note, Table, TableKind, checkbox_text};
 
 use crate::markdown::{self, FrontMatter};
-use crate::{Document, cause, html, pattern};
+use crate::{Document, cause, group, html, pattern};
 
 const PROPERTIES_BYTES_MAX: u64 = 1 << 20;
 
@@ -42,10 +42,10 @@ fn properties(bytes: &[u8]) -> Option<FrontMatter> {
     let mut xml = String::new();
     archive.by_index(index).ok()?.take(PROPERTIES_BYTES_MAX).read_to_string(&mut xml).ok()?;
     let property = |name: &str| {
-        let mut elements = pattern!(r"<([\w:-]+)[^<>]*>([^<]+)").captures_iter(&xml).map(|found| found.extract().1);
-        let [_, value] = elements.find(|[tag, value]| *tag == name && !value.trim().is_empty())?;
+        let mut elements = pattern!(r"<([\w:-]+)[^<>]*>\s*([^<\s][^<]*)").captures_iter(&xml);
+        let element = elements.find(|element| group(element, 1) == name)?;
         // This decodes the entities.
-        html::fragment(value).ok()?.pop()
+        html::fragment(group(&element, 2)).ok()?.pop()
     };
     let date = ["dcterms:modified", "dc:date", "dcterms:created", "meta:creation-date"].into_iter().find_map(property);
     Some(FrontMatter { title: property("dc:title"), date })

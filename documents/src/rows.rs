@@ -50,10 +50,8 @@ fn is_header(row: &[String]) -> bool {
     let is_year = |cell: &&String| cell.parse().is_ok_and(|year: u16| (1900..2200).contains(&year));
     let numbers: Vec<&String> = filled(row).filter(is_number).filter(|cell| !is_year(cell)).collect();
     // Weeks or sizes may head columns too, and then they count up by one.
-    let counts_up = numbers.len() > 2
-        && numbers.windows(2).all(|pair| {
-            matches!(pair, [left, right] if left.parse::<u32>().is_ok_and(|left| right.parse() == Ok(u64::from(left) + 1)))
-        });
+    let counts: Vec<u32> = numbers.iter().filter_map(|cell| cell.parse().ok()).collect();
+    let counts_up = counts.len() > 2 && counts.is_sorted_by(|left, right| left.checked_add(1) == Some(*right));
     numbers.is_empty() || counts_up || numbers.len() * 4 < filled(row).count()
 }
 

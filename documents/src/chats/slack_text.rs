@@ -4,14 +4,16 @@ use std::collections::HashMap;
 
 use regex::Captures;
 
-use crate::pattern;
+use crate::{group, pattern};
 
 /// The names of users and channels, by their ids.
 pub type Names = HashMap<String, String>;
 
 pub fn plain(source: &str, names: &Names) -> String {
     let text = pattern!(r"<([@#!]?)([^<>|]+)\|?([^<>]*)>").replace_all(source, |found: &Captures| {
-        let [sign, target, label] = found.extract().1;
+        let sign = group(found, 1);
+        let target = group(found, 2);
+        let label = group(found, 3);
         let shown = if label.is_empty() { target } else { label };
         match sign {
             "@" | "#" => format!("{sign}{}", names.get(target).map_or(shown, String::as_str)),

@@ -88,7 +88,7 @@ fn looks_like_site(node: &Node) -> bool {
         r"|skip-to-content|sr-only|visually-hidden|mw-editsection|sphinxsidebar|linenos)( |$)",
         r"|(cookies?|consent|gdpr)[-_]?(banner|bar|notice|consent|popup|modal|dialog)|onetrust|cookiebot",
     ));
-    let is_section = || node.find(|inner| is_heading(inner)).is_some() && link_letters(node) * 2 < letters(node);
+    let is_section = || node.find(is_heading).is_some() && link_letters(node) * 2 < letters(node);
     if furniture.is_match(&names) {
         // An id is often made from a section's heading, which may well be "Navigation".
         return !is_section() || (names.contains("cookie") && node.find(|inner| tag(inner) == "button").is_some());

@@ -12,8 +12,8 @@ const SURE_LINES: usize = 12;
 pub fn split(mut page: Vec<Line>) -> Vec<Vec<Line>> {
     let Some((gutter, rows)) = find(&page) else { return vec![page] };
     let below = page.split_off(rows.end);
-    let phrases = page.split_off(rows.start).into_iter().flat_map(|line| line.phrases);
-    let (left, right) = phrases.partition(|phrase| phrase.left < gutter);
+    let mut right: Vec<Phrase> = page.split_off(rows.start).into_iter().flat_map(|line| line.phrases).collect();
+    let left = right.extract_if(.., |phrase| phrase.left < gutter).collect();
     let parts = [page, lines::of_phrases(left), lines::of_phrases(right), below];
     parts.into_iter().filter(|part| !part.is_empty()).flat_map(split).collect()
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use regex::Captures;
 
 use super::lines::is_east_asian;
-use crate::pattern;
+use crate::{group, pattern};
 
 /// Stands for a hyphen at the end of a line until all the document's words are known.
 const UNDECIDED: char = '\u{1}';
@@ -39,7 +39,8 @@ pub fn resolve(blocks: &[String]) -> Vec<String> {
     let words: HashSet<String> = spellings.into_iter().map(str::to_lowercase).collect();
     let is_known = |word: &str| words.contains(&word.to_lowercase());
     let decide = |found: &Captures| {
-        let [start, end] = found.extract().1;
+        let start = group(found, 1);
+        let end = group(found, 2);
         let joined = format!("{start}{end}");
         let compound = format!("{start}-{end}");
         let looks_compound = (start.len() > 3 && end.len() > 3 && is_known(start) && is_known(end))

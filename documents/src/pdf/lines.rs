@@ -72,9 +72,8 @@ pub struct Line {
 
 impl Line {
     fn new(phrases: Vec<Phrase>) -> Option<Self> {
-        let (first, rest) = phrases.split_first()?;
-        let mut whole = first.clone();
-        for phrase in rest {
+        let mut whole = phrases.first()?.clone();
+        for phrase in phrases.iter().skip(1) {
             whole.append(phrase);
         }
         Some(Self { phrases, whole })
@@ -87,9 +86,9 @@ impl Line {
 }
 
 /// The lines of a page, from the top.
-pub fn of_items(items: Vec<TextItem>) -> Vec<Line> {
-    let (level, turned): (Vec<_>, Vec<_>) = items.into_iter().partition(|item| is_near(item.rotation, 180.0));
-    let rows = rows(level.into_iter().filter_map(piece).collect());
+pub fn of_items(mut items: Vec<TextItem>) -> Vec<Line> {
+    let turned: Vec<TextItem> = items.extract_if(.., |item| !is_near(item.rotation, 180.0)).collect();
+    let rows = rows(items.into_iter().filter_map(piece).collect());
     let mut lines: Vec<Line> = rows.into_iter().filter_map(|row| Line::new(join_pieces(row))).collect();
     // Text that runs up or down has no place among the lines, so it follows them. Slanted text is a watermark.
     let mut baseline = 0.0;
@@ -197,7 +196,7 @@ fn join_pieces(pieces: Vec<Phrase>) -> Vec<Phrase> {
 
 fn is_marker(text: &str) -> bool {
     text.len() < 8
-        && pattern!(r"^\s*([•◦▪▫●○■□‣⁃∙·➢✓\x{e000}-\x{f8ff}*–-]|\(?(\d{1,3}|[a-z]|[ivx]+)[.)])\s*$").is_match(text)
+        && pattern!(r"^\s*([•◦▪▫●○■□‣⁃∙·➢✓\x{e000}-\x{f8ff}*–-]|\(?(\d[\d.]*|[a-z]|[ivx]+)[.)])\s*$").is_match(text)
 }
 
 fn is_right_to_left(text: &str) -> bool {

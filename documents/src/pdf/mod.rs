@@ -12,7 +12,7 @@ mod paragraphs;
 mod tables;
 mod write;
 
-use pdf_inspector::{DetectionConfig, PdfError, PdfOptions, ProcessMode, ScanStrategy};
+use pdf_inspector::{DetectionConfig, PdfError, ScanStrategy};
 
 use crate::markdown::{self, FrontMatter};
 use crate::{Document, cause, pattern};
@@ -21,9 +21,8 @@ use pages::Page;
 
 pub fn read(bytes: &[u8]) -> Result<Document, String> {
     let detection = DetectionConfig { strategy: ScanStrategy::Pages(vec![1]), ..DetectionConfig::default() };
-    let options = PdfOptions { mode: ProcessMode::DetectOnly, detection, ..PdfOptions::default() };
     let unreadable = |error| why_unreadable(error, bytes);
-    let info = pdf_inspector::process_pdf_mem_with_options(bytes, options).map_err(unreadable)?;
+    let info = pdf_inspector::detect_pdf_type_mem_with_config(bytes, detection).map_err(unreadable)?;
     let pages = pages::read(bytes, info.page_count).map_err(unreadable)?;
     let numbers = |has: fn(&Page) -> bool| -> Vec<u32> {
         pages.iter().zip(1..).filter(|(page, _)| has(page)).map(|(_, number)| number).collect()
@@ -75,8 +74,8 @@ fn why_unreadable(error: PdfError, bytes: &[u8]) -> String {
 
 /// The day in a date such as `D:20250314093000Z`. Reproducible builds write 1970 or 1980.
 fn day(date: &str) -> Option<String> {
-    let [year, month, day] = pattern!(r"^(?:D:)?(199\d|20\d\d)([01]\d)([0-3]\d)").captures(date)?.extract().1;
-    Some(format!("{year}-{month}-{day}"))
+    let found = pattern!(r"^(?:D:)?(199\d|20\d\d)([01]\d)([0-3]\d)").captures(date)?;
+    Some(found.extract::<3>().1.join("-"))
 }
 
 fn warning(pages: &[u32], of_one: &str, of_many: &str) -> Option<String> {

@@ -44,17 +44,18 @@ pub fn blocks(mut lines: &[Line], metrics: Metrics) -> Vec<Block> {
     let frame = Frame { left, right, metrics };
     let mut blocks = Vec::new();
     while let Some(first) = lines.first() {
-        let (block, length) = if let Some((rows, length)) = table(lines, metrics) {
-            (Block::Table(rows), length)
-        } else if frame.is_code(first) {
-            let length = lines.iter().take_while(|line| frame.is_code(line)).count();
-            (Block::Code(code(lines.get(..length).unwrap_or_default())), length)
-        } else {
-            let length = frame.paragraph_length(lines);
-            (frame.paragraph(&first.whole, lines.get(..length).unwrap_or_default()), length)
-        };
-        blocks.push(block);
-        lines = lines.get(length..).unwrap_or_default();
+        let rest = lines;
+        let mut take = |length: usize| lines.split_off(..length).unwrap_or_default();
+        blocks.push(match table(rest, metrics) {
+            Some((rows, length)) => {
+                take(length);
+                Block::Table(rows)
+            }
+            None if frame.is_code(first) => {
+                Block::Code(code(take(rest.iter().take_while(|line| frame.is_code(line)).count())))
+            }
+            None => frame.paragraph(&first.whole, take(frame.paragraph_length(rest))),
+        });
     }
     blocks
 }
@@ -171,16 +172,24 @@ impl Frame {
             return Block::Heading { text, size: (first.size * 2.0).round() as i32 };
         }
         let text = if is_entry { pattern!(r"( ?\.){4,} ?").replace_all(&text, " … ").into_owned() } else { text };
-        let (marker, text) = match item(&text) {
-            Some([_, rest]) if is_bullet => (Some("-".to_owned()), rest.to_owned()),
-            // Markdown cannot count with letters, but the text may refer to a clause by its letter.
-            Some([letter, _]) if letter.contains(char::is_alphabetic) => (Some("-".to_owned()), text.clone()),
-            Some([number, rest]) => (Some(number.replace(')', ".")), rest.to_owned()),
-            None => (None, text),
-        };
         let fills_last_line = !is_entry
             && length > 40
             && lines.last().is_some_and(|last| self.right - last.whole.right < 0.15 * (self.right - self.left));
-        Block::Text(Text { text, marker, indent: first.left - self.left, size: first.size, fills_last_line })
+        let block = |marker: Option<&str>, text: &str| {
+            Block::Text(Text {
+                text: text.to_owned(),
+                marker: marker.map(str::to_owned),
+                indent: first.left - self.left,
+                size: first.size,
+                fills_last_line,
+            })
+        };
+        match item(&text) {
+            Some([_, rest]) if is_bullet => block(Some("-"), rest),
+            // Markdown cannot count with letters, but the text may refer to a clause by its letter.
+            Some([letter, _]) if letter.contains(char::is_alphabetic) => block(Some("-"), &text),
+            Some([number, rest]) => block(Some(&number.replace(')', ".")), rest),
+            None => block(None, &text),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use regex::Captures;
 
-use crate::{markdown, pattern};
+use crate::{group, markdown, pattern};
 
 pub struct Inline {
     /// What each `|name|` stands for, by its name in lower case.
@@ -15,7 +15,9 @@ impl Inline {
     pub fn new(document: &str) -> Self {
         let definitions = pattern!(r"(?m)^ *\.\. +\|([^|\n]+)\| +([\w-]+):: *(.*)").captures_iter(document);
         let substitutions = definitions.map(|found| {
-            let [name, kind, value] = found.extract().1;
+            let name = group(&found, 1);
+            let kind = group(&found, 2);
+            let value = group(&found, 3);
             (name.to_lowercase(), if kind.eq_ignore_ascii_case("replace") { value.to_owned() } else { String::new() })
         });
         Self { substitutions: substitutions.collect() }
@@ -23,8 +25,7 @@ impl Inline {
 
     pub fn text(&self, source: &str) -> String {
         let source = pattern!(r"\|([^|\s][^|]*)\|_{0,2}").replace_all(source, |found: &Captures| {
-            let (whole, [name]) = found.extract();
-            self.substitutions.get(&name.to_lowercase()).map_or(whole, String::as_str).to_owned()
+            self.substitutions.get(&group(found, 1).to_lowercase()).map_or(group(found, 0), String::as_str).to_owned()
         });
         plain(&source)
     }
@@ -39,15 +40,15 @@ fn plain(source: &str) -> String {
         r"|(?<note>\[[\w#*-]+\])_|\b(?<reference>[[:alnum:]]+)_\b",
     ));
     let replaced = markup.replace_all(source, |found: &Captures| {
-        let group = |name| found.name(name).map(|group| group.as_str());
-        if let Some(code) = group("code") {
+        let named = |name| found.name(name).map(|group| group.as_str());
+        if let Some(code) = named("code") {
             markdown::code_span(code)
-        } else if let Some(text) = group("text") {
-            interpreted(&group("role").unwrap_or_default().to_lowercase(), text, group("link").is_some())
-        } else if let Some(inner) = group("strong").or(group("emphasis")) {
+        } else if let Some(text) = named("text") {
+            interpreted(&named("role").unwrap_or_default().to_lowercase(), text, named("link").is_some())
+        } else if let Some(inner) = named("strong").or(named("emphasis")) {
             plain(inner)
         } else {
-            group("escaped").or(group("note")).or(group("reference")).unwrap_or_default().to_owned()
+            named("escaped").or(named("note")).or(named("reference")).unwrap_or_default().to_owned()
         }
     });
     replaced.into_owned()
@@ -56,7 +57,8 @@ fn plain(source: &str) -> String {
 /// Text in single backquotes: a link, or a name with a role such as `:func:`.
 fn interpreted(role: &str, text: &str, is_link: bool) -> String {
     if let Some(found) = pattern!(r"^(.*?) *<([^<>]+)>$").captures(text).filter(|_| is_link || !role.is_empty()) {
-        let [label, target] = found.extract().1;
+        let label = group(&found, 1);
+        let target = group(&found, 2);
         return if label.is_empty() { target } else { label }.to_owned();
     }
     match role {

@@ -2,11 +2,12 @@
 //!
 //! The `rst_parser` crate has no tables, and rejects the directives and roles that every Sphinx project uses.
 
+mod directives;
 mod inline;
 mod table;
 
 use crate::markdown::{self, FrontMatter, dedent, indent};
-use crate::{Document, pattern};
+use crate::{Document, group, pattern};
 
 pub fn read(text: &str) -> Document {
     let text = text.replace('\t', "        ");
@@ -63,7 +64,8 @@ impl Reader {
             return markdown::list(items.iter().map(|(marker, body)| markdown::item(marker, &self.blocks(body))));
         }
         if let Some(found) = pattern!(r"^:([^:`]+):(?: +|$)(.*)").captures(line) {
-            let [name, first] = found.extract().1;
+            let name = group(&found, 1);
+            let first = group(&found, 2);
             take(lines, 1);
             let body = self.blocks(&[vec![first], indented(lines)].concat());
             if name.eq_ignore_ascii_case("date") && self.styles.len() <= 2 {
@@ -83,17 +85,17 @@ impl Reader {
     }
 
     fn heading(&mut self, lines: &mut &[&str]) -> Option<String> {
-        let (title, mark, has_overline) = match **lines {
-            [over, title, under, ..] if over == under && !title.is_empty() && adornment(over).is_some() => {
-                (title, adornment(over)?, true)
-            }
-            [title, under, ..] if under.len() >= title.chars().count().min(4) && adornment(title).is_none() => {
-                (title, adornment(under)?, false)
-            }
-            _ => return None,
+        let has_overline = match **lines {
+            [over, title, under, ..] => over == under && !title.is_empty() && adornment(over).is_some(),
+            _ => false,
         };
+        let title = *lines.get(usize::from(has_overline))?;
+        let underline = *lines.get(usize::from(has_overline) + 1)?;
+        let style = (adornment(underline)?, has_overline);
+        if !has_overline && (underline.len() < title.chars().count().min(4) || adornment(title).is_some()) {
+            return None;
+        }
         take(lines, if has_overline { 3 } else { 2 });
-        let style = (mark, has_overline);
         if !self.styles.contains(&style) {
             self.styles.push(style);
         }
@@ -119,64 +121,6 @@ impl Reader {
         let text = markdown::paragraph(&self.inline.text(&text));
         let is_term = own.len() == 1 && lines.first().is_some_and(|next| indent(next) > 0);
         if is_term { markdown::labelled(&text, &self.blocks(&indented(lines))) } else { text }
-    }
-
-    /// A block that starts with two dots: a directive, a footnote, or something that is never shown.
-    fn explicit(&mut self, line: &str, body: &[&str]) -> String {
-        if let Some(found) = pattern!(r"^\.\. +([\w:.+-]+?) ?::(?: +|$)(.*)").captures(line) {
-            let [name, argument] = found.extract().1;
-            return self.directive(&name.to_lowercase(), argument, body);
-        }
-        let Some(found) = pattern!(r"^\.\. +(\[[^\]]+\]) *(.*)").captures(line) else { return String::new() };
-        let [label, first] = found.extract().1;
-        markdown::labelled(label, &self.blocks(&[&[first], body].concat()))
-    }
-
-    fn directive(&mut self, name: &str, argument: &str, mut body: &[&str]) -> String {
-        let options = take_while(&mut body, |line| pattern!(r"^:[\w -]+:( |$)").is_match(line));
-        let option = |name: &str| {
-            options.iter().find_map(|line| Some(line.to_lowercase().strip_prefix(name)?.trim().to_owned()))
-        };
-        match name {
-            "code" | "code-block" | "sourcecode" => markdown::fence(argument, &dedent(body).join("\n")),
-            "math" | "parsed-literal" | "doctest" | "testcode" | "testoutput" | "ipython" | "graphviz" | "mermaid"
-            | "csv-table" | "productionlist" => markdown::fence("", &[&[argument], body].concat().join("\n")),
-            "include" | "literalinclude" | "image" | "raw" | "toctree" | "contents" | "index" | "meta"
-            | "highlight" | "module" | "currentmodule" | "py:module" | "py:currentmodule" | "sectnum" | "role"
-            | "default-role" | "testsetup" | "testcleanup" | "tabularcolumns" => String::new(),
-            "title" => {
-                self.front.title = Some(argument.to_owned());
-                String::new()
-            }
-            "figure" | "only" | "container" | "rst-class" | "glossary" | "hlist" | "tabs" | "tab-set" | "epigraph" => {
-                markdown::join(&self.blocks(body))
-            }
-            "list-table" => {
-                take_while(&mut body, str::is_empty);
-                let mut rows = Vec::new();
-                for (_, row) in items(&mut dedent(body).as_slice()) {
-                    let mut row = row.as_slice();
-                    take_while(&mut row, str::is_empty);
-                    rows.push(items(&mut row).iter().map(|(_, cell)| markdown::cell(&self.blocks(cell))).collect());
-                }
-                let header_rows = option(":header-rows:").and_then(|count| count.parse().ok()).unwrap_or(0);
-                markdown::join(&[self.inline.text(argument), markdown::table(&rows, header_rows)])
-            }
-            "note" | "tip" | "hint" | "important" | "warning" | "caution" | "attention" | "danger" | "error"
-            | "todo" => markdown::labelled(&capitalised(name), &self.blocks(&[&[argument], body].concat())),
-            "seealso" => markdown::labelled("See also", &self.blocks(&[&[argument], body].concat())),
-            _ => {
-                let lead = match name {
-                    "versionadded" => "Added in version ",
-                    "versionchanged" => "Changed in version ",
-                    "deprecated" => "Deprecated since version ",
-                    _ => "",
-                };
-                // The argument may be a signature, whose stars are not emphasis.
-                let label = if argument.contains('(') { argument.to_owned() } else { self.inline.text(argument) };
-                markdown::labelled(&format!("{lead}{label}"), &self.blocks(body))
-            }
-        }
     }
 }
 

@@ -23,7 +23,11 @@ pub fn read(text: &str) -> Result<Document, String> {
         _ => None,
     });
     let title = source.doctitle().filter(|_| source.header().title().is_some());
-    let front = FrontMatter { title: title.map(html::fragment).transpose()?.map(|title| title.join(" ")), date };
+    let front = FrontMatter {
+        modified: None,
+        title: title.map(html::fragment).transpose()?.map(|title| title.join(" ")),
+        date,
+    };
     let rendered = asciidoc_html5::convert_document_with(&source, &options);
     Ok(markdown::document(front, &html::fragment(&rendered)?))
 }

@@ -7,13 +7,15 @@ use crate::{Document, pattern};
 pub struct FrontMatter {
     pub title: Option<String>,
     pub date: Option<String>,
+    /// When it was last saved.
+    pub modified: Option<String>,
 }
 
 pub fn document(front: FrontMatter, blocks: &[String]) -> Document {
     let title = front.title.map(|title| one_line(&title)).filter(|title| !is_placeholder(title));
-    let date = front.date.map(|date| plain_date(&date));
+    let [date, modified] = [front.date, front.modified].map(|date| date.map(|date| plain_date(&date)));
     let mut markdown = String::new();
-    for (key, value) in [("title", title), ("date", date)] {
+    for (key, value) in [("title", title), ("date", date), ("modified", modified)] {
         if let Some(value) = value.filter(|value| !value.is_empty()) {
             markdown += &format!("{key}: {}\n", serde_json::Value::String(value));
         }

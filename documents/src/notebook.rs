@@ -32,7 +32,7 @@ pub fn read(text: &str) -> Result<Document, String> {
             _ => blocks.push(markdown::fence("", &source)),
         }
     }
-    let front = FrontMatter { title: Some(joined(first(&["/metadata/title"]))), date: None };
+    let front = FrontMatter { modified: None, title: Some(joined(first(&["/metadata/title"]))), date: None };
     Ok(markdown::document(front, &blocks))
 }
 

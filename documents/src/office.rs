@@ -48,7 +48,7 @@ fn properties(bytes: &[u8]) -> Option<FrontMatter> {
         html::fragment(group(&element, 2)).ok()?.pop()
     };
     let date = ["dcterms:modified", "dc:date", "dcterms:created", "meta:creation-date"].into_iter().find_map(property);
-    Some(FrontMatter { title: property("dc:title"), date })
+    Some(FrontMatter { title: property("dc:title"), date: None, modified: date })
 }
 
 struct Writer<'a> {

@@ -17,7 +17,11 @@ pub fn read(text: &str) -> Result<Document, String> {
     let keyword = |name: &str| {
         org.keywords().find(|keyword| keyword.key().eq_ignore_ascii_case(name)).map(|found| found.value().to_string())
     };
-    let front = FrontMatter { title: keyword("title"), date: keyword("date").filter(|date| !date.contains("{{{")) };
+    let front = FrontMatter {
+        modified: None,
+        title: keyword("title"),
+        date: keyword("date").filter(|date| !date.contains("{{{")),
+    };
     let mut export = Export::default();
     org.traverse(&mut export);
     Ok(markdown::document(front, &html::fragment(&export.html.finish())?))

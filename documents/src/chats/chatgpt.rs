@@ -18,6 +18,7 @@ pub fn read(conversation: &Value, sink: &mut Sink) -> io::Result<()> {
         sink.message(Message {
             id: format!("{thread}/{node_id}"),
             thread: thread.clone(),
+            is_private: false,
             label: string(conversation, "/title").unwrap_or("Untitled").to_owned(),
             speaker: speaker.to_owned(),
             text: text(message),

@@ -16,6 +16,7 @@ pub fn read(conversation: &Value, sink: &mut Sink) -> io::Result<()> {
         sink.message(Message {
             id: format!("{thread}/{id}"),
             thread: thread.clone(),
+            is_private: false,
             label: string(conversation, "/name").unwrap_or("Untitled").to_owned(),
             speaker: if string(message, "/sender") == Some("human") { "User" } else { "Assistant" }.to_owned(),
             text: text(message),

@@ -22,6 +22,8 @@ pub struct Message {
     pub id: String,
     /// `slack:<channel>/<thread or day>`, `chatgpt:<id>` or `claude-ai:<uuid>`.
     pub thread: String,
+    /// Of a private channel or a direct message, which the rest of its workspace cannot read.
+    pub is_private: bool,
     /// `#channel`, or the conversation's title.
     pub label: String,
     /// A real name, `User` or `Assistant`.

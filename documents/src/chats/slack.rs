@@ -27,6 +27,7 @@ const WRITTEN: [&str; 7] = [
 struct Channel {
     id: String,
     label: String,
+    is_private: bool,
 }
 
 /// Where the export starts in the archive, if it is one. Zipping a folder again puts its name in front.
@@ -47,16 +48,22 @@ pub fn read(archive: &mut Archive, root: &str, sink: &mut Sink) -> io::Result<()
         names.extend(string(&user, "/id").map(str::to_owned).zip(name.map(str::to_owned)));
     }
     let mut channels = HashMap::new();
-    for channel in entries(archive, root, &CHANNEL_LISTS, sink)? {
+    let (public_list, private_lists) = CHANNEL_LISTS.split_at(1);
+    let public = entries(archive, root, public_list, sink)?;
+    let private = entries(archive, root, private_lists, sink)?;
+    for (channel, is_listed_as_private) in
+        public.into_iter().map(|it| (it, false)).chain(private.into_iter().map(|it| (it, true)))
+    {
+        let is_private = is_listed_as_private || channel.get("is_private") == Some(&Value::Bool(true));
         let Some(id) = string(&channel, "/id") else { continue };
         // The folder of a direct message is named by its id.
         let folder = string(&channel, "/name").unwrap_or(id);
-        channels.insert(folder.to_owned(), Channel { id: id.to_owned(), label: label(&channel, &names) });
+        channels.insert(folder.to_owned(), Channel { id: id.to_owned(), label: label(&channel, &names), is_private });
         names.insert(id.to_owned(), folder.to_owned());
     }
     for file in archive.names.clone() {
         let Some([_, folder, day]) = day_file(&file) else { continue };
-        let unlisted = || Channel { id: folder.to_owned(), label: format!("#{folder}") };
+        let unlisted = || Channel { id: folder.to_owned(), label: format!("#{folder}"), is_private: true };
         let channel = channels.entry(folder.to_owned()).or_insert_with(unlisted);
         match archive.array(&file) {
             Ok(messages) => read_day(messages, channel, day, &mut names, sink)?,
@@ -121,6 +128,7 @@ fn read_day(
             id: format!("slack:{}/{timestamp}", channel.id),
             thread: format!("slack:{}/{}", channel.id, string(message, "/thread_ts").unwrap_or(day)),
             label: channel.label.clone(),
+            is_private: channel.is_private,
             speaker: speaker.unwrap_or("User").to_owned(),
             text: slack_text::plain(&source(message), names),
             sent_at: timestamp.parse().ok().and_then(time_of_seconds),

@@ -29,6 +29,7 @@ pub fn read(html: &str) -> Result<Document, String> {
     let root = tree.root();
     let title = root.find(|node| tag(node) == "title" && node.parent().is_some_and(|parent| tag(&parent) != "svg"));
     let front = FrontMatter {
+        modified: None,
         title: title.map(|title| text(&title)).or_else(|| meta(&root, "og:title")),
         date: DATE_NAMES.iter().find_map(|name| meta(&root, name)),
     };

@@ -42,7 +42,8 @@ pub fn read(bytes: &[u8]) -> Result<Document, String> {
     }
 
     let date = info.mod_date.or(info.creation_date).and_then(|date| day(&date));
-    let mut document = markdown::document(FrontMatter { title: info.title, date }, &lay_out(pages));
+    let mut document =
+        markdown::document(FrontMatter { title: info.title, date: None, modified: date }, &lay_out(pages));
     document.warnings.extend(warning(&scanned, "is scanned, and has no text", "are scanned, and have no text"));
     document.warnings.extend(warning(&garbled, "has fonts that cannot be read", "have fonts that cannot be read"));
     Ok(document)

@@ -43,7 +43,7 @@ fn properties_give_front_matter() {
     let properties = "<dc:title>Q&amp;A</dc:title><dcterms:modified>2025-03-14T09:00:00Z</dcterms:modified>";
     assert_eq!(
         markdown(Word, docx(&paragraph("Text"), properties)),
-        "---\ntitle: \"Q&A\"\ndate: \"2025-03-14\"\n---\n\nText"
+        "---\ntitle: \"Q&A\"\nmodified: \"2025-03-14\"\n---\n\nText"
     );
 }
 

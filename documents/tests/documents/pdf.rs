@@ -143,7 +143,7 @@ fn running_lines_are_left_out() {
 #[test]
 fn the_information_gives_front_matter() {
     let file = pdf_with(&[body(72, 700, "Text.")], "/Info 6 0 R");
-    assert!(markdown(Pdf, file).starts_with("---\ntitle: \"Handbook\"\ndate: \"2025-03-14\"\n---\n"));
+    assert!(markdown(Pdf, file).starts_with("---\ntitle: \"Handbook\"\nmodified: \"2025-03-14\"\n---\n"));
 }
 
 #[test]

@@ -33,11 +33,9 @@ const DATES: &[&str] = &[
     "pubdate",
     "timestamp",
     "time",
-    "updated_at",
-    "updated",
-    "lastmod",
-    "modified",
 ];
+/// These change with every save, also for the sections that have not changed.
+const LAST_CHANGES: &[&str] = &["updated_at", "updated", "lastmod", "modified", "date_modified"];
 /// These tell a program how to show the note, and say nothing.
 const PRESENTATION: &[&str] = &[
     "alwaysapply",
@@ -147,6 +145,7 @@ pub(super) struct Properties {
     /// The file's name, if it says anything.
     pub name: Option<String>,
     pub date: Option<String>,
+    pub modified: Option<String>,
     pub tags: Vec<String>,
     pub metadata: StringMap,
     /// Each `name: value` that a reader could ask about.
@@ -156,8 +155,10 @@ pub(super) struct Properties {
 impl Properties {
     pub fn of(path: &str, front: &str, date_order: Option<DateOrder>) -> Result<Self> {
         let given = fields(front).unwrap_or_default().into_iter().map(|(name, value)| (field_name(&name), value));
-        let given = Map::from_iter(given.filter(|(_, value)| !in_words(value).is_empty()));
-        let date = own_date(&given, date_order)?;
+        let mut given = Map::from_iter(given.filter(|(_, value)| !in_words(value).is_empty()));
+        let date = own_date(&given, DATES, date_order)?;
+        let modified = own_date(&given, LAST_CHANGES, date_order).unwrap_or_default();
+        given.retain(|name, _| modified.is_none() || !LAST_CHANGES.contains(&name.as_str()));
         let is_stated = |name: &str, value: &Value| {
             let is_date = DATES.contains(&name) && date.is_some() && in_words(value).contains(char::is_numeric);
             name != "title" && !is_date && !PRESENTATION.contains(&name)
@@ -179,7 +180,15 @@ impl Properties {
             bytes += name.len() + value.len();
             bytes <= MAP_BYTES_MAX / 2
         });
-        Ok(Self { title, name: name_of(path), date: date.or_else(|| day_in(path)), tags, metadata, statements })
+        Ok(Self {
+            title,
+            name: name_of(path),
+            date: date.or_else(|| day_in(path)),
+            modified,
+            tags,
+            metadata,
+            statements,
+        })
     }
 
     /// The paragraph for the note's first section. It has the file's name too, unless the section's `headings` do.
@@ -197,8 +206,8 @@ impl Properties {
 }
 
 /// An unreadable date, as in a template, is ignored. Only an ambiguous one is an error.
-fn own_date(given: &Map<String, Value>, order: Option<DateOrder>) -> Result<Option<String>> {
-    for value in DATES.iter().filter_map(|name| given.get(*name)) {
+fn own_date(given: &Map<String, Value>, names: &[&str], order: Option<DateOrder>) -> Result<Option<String>> {
+    for value in names.iter().filter_map(|name| given.get(*name)) {
         match Fields::of(serde_json::json!({ "date": in_words(value) }))?.date(order) {
             Err(error) if !error.message.contains(AMBIGUOUS_DATE) => {}
             date => return date,

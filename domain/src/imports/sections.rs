@@ -162,7 +162,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
     let (body, start) =
         if part == 0 { (opening, Place::default()) } else { (&*content, split(opening, Place::default())?.1) };
     let note = Properties::of(&path, front, options.date_order)?;
-    let date = note.date.clone().or(fields.text(&["modified_at"]));
+    let date = note.date.clone().or(note.modified.clone()).or(fields.text(&["modified_at"]));
     let mut heading_counts = HashMap::<String, usize>::new();
     let mut entries = Vec::new();
     let mut budget = ImportBudget::default();
@@ -265,6 +265,14 @@ mod tests {
     #[test]
     fn a_note_of_properties_alone_is_kept() {
         assert_eq!(contents("Film.md", "---\nyear: 1987\n---\n"), ["# Film\n\nProperties: year: 1987"]);
+    }
+
+    #[test]
+    fn the_day_of_the_last_save_dates_a_note_but_is_no_change_to_it() {
+        let record = json!({ "path": "a.pdf", "content": "---\nmodified: 2019-05-04\n---\nText" });
+        let entry = imports::convert(Format::Files, record, &Options::default()).unwrap().remove(0);
+        assert!(entry.is_undated && entry.submission.source_metadata.metadata.is_empty());
+        assert!(entry.submission.occurred_at.unwrap().starts_with("2019-05-04"));
     }
 
     #[test]

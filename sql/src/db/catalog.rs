@@ -193,7 +193,7 @@ pub const TABLES: &[Table] = &[
         curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms traits user_id
         profile_priority",
         "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
-    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), (
+    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), ("section_digest", "null::bigint"), (
         "import_key",
         "(select key from jsonb_extract_path_text(g.traits, 'imported', 'key') key
             where not exists (select from memories where import_key = key and org_id = g.org_id))",

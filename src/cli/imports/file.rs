@@ -144,9 +144,14 @@ impl Importer<'_> {
         let source = path.canonicalize()?.display().to_string();
         let batch_key = BatchKey { format: Format::Messages, source, date_order: None };
         let sender = &mut self.sender;
+        let is_shared = sender.is_shared();
         let mut stop = None;
         let read = chats::read(path, &mut |message| match message {
-            Ok(chats::Message { id, thread, label, speaker, text, sent_at }) => {
+            Ok(message) if message.is_private && is_shared => {
+                sender.totals.private_messages += 1;
+                Ok(())
+            }
+            Ok(chats::Message { id, thread, label, speaker, text, sent_at, .. }) => {
                 let memories = 1 + text.len() / PIECE_BYTES_MIN;
                 let record = json!({ "id": id, "thread": thread, "label": label, "speaker": speaker, "text": text, "date": sent_at });
                 stop = sender.add(&batch_key, (&name, 0), record, memories).err();

@@ -64,6 +64,13 @@ impl Import {
                     counted(totals.skipped_messages, "message", "messages")
                 ),
             ),
+            (
+                totals.private_messages,
+                format!(
+                    "Left out {} of private channels and direct messages. An import that shares nothing takes them.",
+                    counted(totals.private_messages, "message", "messages")
+                ),
+            ),
             (totals.masked as usize, format!("Masked {}.", counted(totals.masked as usize, "secret", "secrets"))),
             (
                 totals.added * usize::from(self.policy.is_empty()),

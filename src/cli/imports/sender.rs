@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cg_domain::{
+    access::policy::Visibility,
     core::limits::BODY_BYTES_MAX,
     imports::{DateOrder, Format, MEMORIES_MAX, RECORDS_MAX},
 };
@@ -41,6 +42,8 @@ pub struct Totals {
     /// The first `SKIPPED_NAMED_MAX` of each reason.
     pub skipped: Vec<Skipped>,
     pub skipped_messages: usize,
+    /// Those of private channels and direct messages, which an import that shares leaves out.
+    pub private_messages: usize,
     pub renamed: Vec<Rename>,
     /// The documents that were archived, because their files are gone.
     pub gone: Vec<String>,
@@ -112,6 +115,10 @@ impl BatchSender {
 
     pub fn client(&self) -> &Client {
         &self.client
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.settings.visibility.is_some_and(|it| it != Visibility::Private) || self.settings.access_list.is_some()
     }
 
     pub fn scope(&self) -> &str {

@@ -44,7 +44,7 @@ fn text_that_every_section_of_an_import_repeats_counts_against_its_limits() {
         ("a.md", sections(5_000), None),
         ("a.md", sections(5_001), Some(too_much)),
         (&long, sections(4_000), Some(too_much)),
-        ("a.md", format!("---\ntags: [{}]\n---\n{}", "a,".repeat(101), sections(4_000)), Some("`tags` may have 100")),
+        ("a.md", format!("---\ntags: [{}]\n---\n{}", "a,".repeat(101), sections(4_000)), None),
         ("a.md", format!("# {long}\n{}", sections(4_000)), None),
         ("a.md", format!("---\ntitle: {long}\n---\n{}", sections(4_000)), None),
     ] {

@@ -128,6 +128,17 @@ fn a_slack_message_keeps_its_speaker_date_and_channel() {
 }
 
 #[test]
+fn an_import_that_shares_leaves_direct_messages_out() {
+    let home = Home::with_database(&[]);
+    slack_export(&home);
+    home.write("in/slack/dms.json", json!([{ "id": "D1", "members": ["U1"] }]).to_string());
+    let day = json!([{ "type": "message", "user": "U1", "text": "I am resigning.", "ts": "1557000001.000100" }]);
+    home.write("in/slack/D1/2019-05-04.json", day.to_string());
+    assert_eq!(home.json(&["import", "in", "--visibility", "org"])["private_messages"], 1);
+    assert_eq!(contents(&home, ""), ["Dana: The freeze starts on Friday."]);
+}
+
+#[test]
 fn an_export_of_chats_is_forgotten_by_its_folder() {
     let home = Home::with_database(&[]);
     slack_export(&home);

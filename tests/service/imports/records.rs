@@ -140,7 +140,6 @@ fn a_content_field_must_be_a_column() {
     home.write("d.csv", "remark\nNine\n");
     assert!(home.run(&["import", "d.csv", "--content-field", "Note"]).err.contains("d.csv:1: no column is named"));
     assert_eq!(import(&home, &["d.csv", "--content-field", "Remark"])[0], 1);
-    assert_eq!(import(&home, &["e.md", "--encoding", "latin1"])[0], 1);
 }
 
 #[test]

@@ -15,10 +15,10 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released/0
 const NO_COMPACT: (&str, &str) = ("CG_EVOLUTION_SECONDS", "0");
 
 /// Fields that change with use, or are derived again from other fields.
-const CHANGING_FIELDS: &[&str] = &["last_activity_at", "last_used_at", "listing_terms"];
+const CHANGING_FIELDS: &[&str] = &["entities", "last_activity_at", "last_used_at", "listing_terms"];
 
 /// Fields that change in the two claims that a line wrap had split one sentence into.
-const REREAD_FIELDS: &[&str] = &["statement", "entities", "fact_key"];
+const REREAD_FIELDS: &[&str] = &["statement", "fact_key"];
 
 const CHANGING_TABLES: &[&str] = &["cursors", "holdings", "listings", "mentions", "peer_pulls", "signing_keys"];
 
@@ -76,6 +76,9 @@ fn assert_holds_every_record(app: &App) {
 fn assert_can_be_used(app: &App) {
     let alice = Agent::new(&app.url, &facts()["alice"]);
     assert!(alice.recall(&format!("{MARKER} port")).contains(&id("memory")));
+    let hits = alice.post("/v1/memory/recall", json!({ "query": "Norland Freight" })).ok();
+    assert_eq!(each(&hits[0]["entities"], "/name"), ["Norland Freight", "Varga Labs"]);
+    assert_ne!(hits[0]["entities"][0]["entity_type"], "person", "the release took it for one");
     let history = alice.get(&format!("/v1/claims/{}/history", id("claim"))).ok();
     assert_eq!(each(&history, "/claim/claim_id"), [id("claim"), id("successor")]);
     assert!(alice.get(&format!("/v1/context/{}", id("pack"))).ok()["text"].as_str().unwrap().contains(MARKER));

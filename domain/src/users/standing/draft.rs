@@ -16,6 +16,7 @@ use crate::{named_enum, text};
 const ITEM_WORDS_MAX: usize = 7;
 
 named_enum! {
+    #[schema(as = FactSource)]
     Source {
         /// A clause that a rule reads.
         Rule = "rule",

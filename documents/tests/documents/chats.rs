@@ -89,7 +89,7 @@ fn claude() -> String {
 fn a_slack_message_has_all_its_fields() {
     let outcome = slack(json!([{ "user": "U1", "ts": "1741942800.000100", "text": "Done" }]));
     let expected = json!([{
-        "id": "slack:C1/1741942800.000100", "thread": "slack:C1/2025-03-14", "label": "#ops",
+        "id": "slack:C1/1741942800.000100", "thread": "slack:C1/2025-03-14", "is_private": false, "label": "#ops",
         "speaker": "Dana O", "text": "Done", "sent_at": "2025-03-14T09:00:00.000100Z",
     }]);
     assert_eq!(json!(outcome.messages), expected);

@@ -128,15 +128,15 @@ pub fn context_after(context: &str, part: &str) -> String {
 }
 
 /// The headings that open a section's text: its own, under the note's title or else its name.
-fn shown_headings(own: &[(usize, String)], note: &Properties) -> Vec<(usize, String)> {
+fn shown_headings(own: &[(usize, String)], title: Option<&String>, name: Option<&String>) -> Vec<(usize, String)> {
     let top = own.first().filter(|(level, _)| *level == 1).map(|(_, top)| top.to_lowercase());
     let title = match &top {
-        None => note.name.as_ref(),
-        Some(top) => note.title.as_ref().filter(|title| !top.contains(&short(title).to_lowercase())),
+        None => name,
+        Some(top) => title.filter(|title| !top.contains(&title.to_lowercase())),
     };
     let Some(title) = title else { return own.into() };
     let lowered = own.iter().map(|(level, heading)| ((level + usize::from(top.is_some())).min(6), heading.clone()));
-    [(1, short(title))].into_iter().chain(lowered).collect()
+    [(1, title.clone())].into_iter().chain(lowered).collect()
 }
 
 /// A section without what it has from its place in a file: the headings above it, and the note's properties.
@@ -166,18 +166,20 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
     let mut heading_counts = HashMap::<String, usize>::new();
     let mut entries = Vec::new();
     let mut budget = ImportBudget::default();
+    let [short_title, short_name] = [&note.title, &note.name].map(|it| it.as_deref().map(short));
     let mut is_first = part == 0;
     let (mut sections, _) = split(body, start)?;
     sections.extend((sections.is_empty() && is_first && note.says_anything()).then(Default::default));
     for (Place { headings: mut above, page }, text) in sections {
-        if let Some(title) = note.title.as_ref().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
-            above.insert(0, (1, if above.is_empty() { title.clone() } else { short(title) }));
+        let title = if above.is_empty() && is_first { &note.title } else { &short_title };
+        if let Some(title) = title.as_ref().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
+            above.insert(0, (1, title.clone()));
         }
         let long_heading =
             above.last().map(|(_, title)| title.clone()).filter(|it| it.chars().count() > TITLE_CHARS_MAX);
         above.iter_mut().for_each(|(_, title)| *title = short(title));
         let heading = Vec::from_iter(above.iter().map(|(_, title)| title.as_str())).join(" > ");
-        let lead = lead(&shown_headings(&above, &note));
+        let lead = lead(&shown_headings(&above, short_title.as_ref(), short_name.as_ref()));
         let properties = std::mem::take(&mut is_first).then(|| note.paragraph(&lead)).flatten();
         let paragraphs = [long_heading.as_deref(), Some(text.trim_end()), properties.as_deref()];
         let text = Vec::from_iter(paragraphs.into_iter().flatten().filter(|it| !it.is_empty())).join("\n\n");

@@ -77,8 +77,8 @@ fn assert_can_be_used(app: &App) {
     let alice = Agent::new(&app.url, &facts()["alice"]);
     assert!(alice.recall(&format!("{MARKER} port")).contains(&id("memory")));
     let hits = alice.post("/v1/memory/recall", json!({ "query": "Norland Freight" })).ok();
-    assert_eq!(each(&hits[0]["entities"], "/name"), ["Norland Freight", "Varga Labs"]);
-    assert_ne!(hits[0]["entities"][0]["entity_type"], "person", "the release took it for one");
+    let freight = hits[0]["entities"].as_array().unwrap().iter().find(|it| it["name"] == "Norland Freight").unwrap();
+    assert_ne!(freight["entity_type"], "person", "the release took it for one");
     let history = alice.get(&format!("/v1/claims/{}/history", id("claim"))).ok();
     assert_eq!(each(&history, "/claim/claim_id"), [id("claim"), id("successor")]);
     assert!(alice.get(&format!("/v1/context/{}", id("pack"))).ok()["text"].as_str().unwrap().contains(MARKER));

@@ -20,7 +20,7 @@ const QUESTIONS: usize = 500;
 const REPEAT_EVERY: usize = 50;
 
 /// Runs the command. Returns its duration and its peak sampled resident memory, in kilobytes.
-fn run_and_measure(mut command: Command) -> Result<(Duration, usize)> {
+pub fn run_and_measure(mut command: Command) -> Result<(Duration, usize)> {
     let started = Instant::now();
     let mut child = command.spawn()?;
     let mut peak = 0;

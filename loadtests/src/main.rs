@@ -8,6 +8,7 @@ mod faults;
 mod federation;
 mod growth;
 mod hooks;
+mod imports;
 mod live;
 mod load;
 mod locked;
@@ -40,6 +41,7 @@ fn main() -> Result<()> {
         Some((name, [file])) if name == "outcomes" => outcomes::run(file),
         Some((name, [])) if name == "verify" => verify::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
+        Some((name, [pdf])) if name == "import" => imports::run(pdf),
         Some((name, [])) if name == "users" => users::run(),
         Some((name, [])) if name == "live" => live::run(),
         Some((name, [])) if name == "federation" => federation::run(),
@@ -59,7 +61,7 @@ fn main() -> Result<()> {
             })
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | hooks | outcomes FILE | verify | tenants | users | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
+            "usage: cg-loadtests sessions | hooks | outcomes FILE | verify | tenants | users | import PDF | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
         ),
     }
 }

@@ -31,6 +31,10 @@ pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<O
             Err(error) if error.code == Code::Suspended => return Ok(saved),
             Err(error) => return Err(error.into()),
         }
+    } else if let Some((agent_id, key)) = orgs::recover_local_owner(service, OWNER_ORG).await? {
+        tracing::warn!("owner.json was lost, so its owner has a new key; `cg keys list` shows the old one to revoke");
+        let owner = Owner { admin_key: identity::new_key(), agent_id, api_key: key.secret };
+        return lock.dir.save_owner(&owner).map(|()| owner);
     }
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let name = user.map_or_else(|| "owner".into(), |user| user.name);

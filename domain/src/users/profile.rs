@@ -83,13 +83,14 @@ impl Profile {
             other_words.remove(&claim.id);
         }
         let outdated = other_words.into_iter().filter(|(_, words)| *words <= OTHER_WORDS_MAX).map(|(id, _)| id);
-        // What must be avoided comes first. The other kinds take turns, so that a small budget has some of each.
+        // The sure facts come first, and among them what must be avoided. The other kinds take turns, so that a small
+        // budget has some of each.
         let mut counts = HashMap::<_, usize>::new();
         let mut ranked = Vec::new();
-        for (claim, StandingFact { kind, text, .. }) in current.into_iter().rev() {
-            let count = counts.entry(kind.as_str()).or_default();
+        for (claim, StandingFact { kind, text, is_sure, .. }) in current.into_iter().rev() {
+            let count = counts.entry((kind.as_str(), is_sure)).or_default();
             *count += usize::from(kind != FactKind::Avoids);
-            ranked.push(((*count, kind), ProfileFact { claim, kind, text }));
+            ranked.push(((!is_sure, *count, kind), ProfileFact { claim, kind, text }));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         Self { facts: ranked.into_iter().map(|(_, fact)| fact).collect(), outdated: outdated.collect() }

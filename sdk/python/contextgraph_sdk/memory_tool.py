@@ -137,7 +137,8 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
     def execute(self, command: beta.BetaMemoryTool20250818Command) -> BetaFunctionToolResultType:
         # What a model sends is not checked before this.
         for name, field in type(command).model_fields.items():
-            if field.is_required() and getattr(command, name, None) is None:
+            # With no `new_str`, the old text is deleted.
+            if field.is_required() and name != "new_str" and getattr(command, name, None) is None:
                 raise ToolError(f"memory: `{name}` is missing")
         return super().execute(command)
 
@@ -165,7 +166,7 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
             if text.count(old) > 1:
                 places = f"old_str `{old}` in lines: {', '.join(map(str, lines))}"
                 raise ToolError(f"{refused}. Multiple occurrences of {places}. Please ensure it is unique")
-            text = text.replace(old, command.new_str)
+            text = text.replace(old, getattr(command, "new_str", None) or "")
             tree.write(path, text)
             said = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
             return f"{said}\n{_numbered(text, max(lines[0] - 3, 0), lines[0] + 2)}"

@@ -78,3 +78,9 @@ def test_edits_at_once_all_count(cg, alice):
     with ThreadPoolExecutor() as pool:
         list(pool.map(tool.call, [{**insert, "insert_text": f"line{it}"} for it in range(6)]))
     assert sorted(re.findall(r"line(\d)", tool.call({"command": "view", "path": "/memories/n"}))) == list("012345")
+
+
+def test_str_replace_with_no_new_text_deletes_the_old(cg, alice):
+    tool = ContextGraphAnthropicMemoryTool(cg, alice, namespace="deleting")
+    tool.call({"command": "create", "path": "/memories/n", "file_text": "Green tea"})
+    assert tool.call({"command": "str_replace", "path": "/memories/n", "old_str": "Green "}).endswith("\ttea")

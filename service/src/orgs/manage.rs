@@ -15,6 +15,7 @@ use cg_domain::{
     },
     orgs::{Org, OrgStatus, QuotaChange, Quotas, StorageUsage},
 };
+use cg_domain::{core::ids::AgentId, identity::keys::Key};
 use cg_sql::{db::tenants, federation::outbound, memories::browse};
 
 use super::erase::erase_some;
@@ -86,6 +87,18 @@ pub async fn set_settings(service: &Service, caller: &Caller, settings: OrgSetti
     }
     service.tenants.write(&caller.org.id, SetOrgSettings { caller: caller.principal(), settings }).await?;
     get(service, &caller.org.id).await
+}
+
+/// A new key for the owner of a local service's org, if it has one. Only that agent can read its private memories.
+pub async fn recover_local_owner(service: &Service, org: &str) -> Result<Option<(AgentId, identity::NewKey)>> {
+    let org = OrgId::parse("org_id", org)?;
+    let owner = cg_sql::identity::agents::owning_agent(&service.db.tenant(&org).await?, &org).await?;
+    let Some(owner) = owner else { return Ok(None) };
+    if get(service, &org).await?.0.status.is_closed() {
+        return Ok(None);
+    }
+    let key = Key::unbounded(clock::new_id(), "recovered", clock::now());
+    Ok(Some((owner, identity::add_key(service, Principal::new(org, owner), key, None).await?)))
 }
 
 /// Registers the user of a local service as the owner of its org.

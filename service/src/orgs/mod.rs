@@ -21,7 +21,8 @@ pub use audit::list_audit_entries;
 pub use content_policy::{PolicyDocument, get_content_policy, set_content_policy};
 pub use erase::erase_agent;
 pub use manage::{
-    OrgChange, OrgSettings, change, erase_own, get, get_as_visible, get_own, list, register_local_owner, set_settings,
+    OrgChange, OrgSettings, change, erase_own, get, get_as_visible, get_own, list, recover_local_owner,
+    register_local_owner, set_settings,
 };
 pub(crate) use transfer::stream_export;
 pub use transfer::{Imported, export, import};

@@ -18,10 +18,10 @@ use cg_domain::{
         principal::Principal,
     },
 };
-use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use deadpool_postgres::{Hook, HookError, Manager, Object, Pool, PoolError, Runtime};
 use futures_util::{TryStreamExt, try_join};
 use parking_lot::Mutex;
-use tokio_postgres::{Client, types::ToSql};
+use tokio_postgres::{Client, error::SqlState, types::ToSql};
 
 use super::{failure, row::Row, setup::CONNECT_TIMEOUT};
 use crate::DatabaseConfig;
@@ -48,7 +48,8 @@ impl Db {
         let count = threads.min(connections / POOL_CONNECTIONS_MIN).max(1);
         let pool = |_| {
             let pool = Pool::builder(Manager::new(database.config.clone(), database.tls.clone()))
-                .max_size(connections / count);
+                .max_size(connections / count)
+                .post_create(open(database.opening.clone()));
             pool.runtime(Runtime::Tokio1).wait_timeout(Some(POOL_TIMEOUT)).create_timeout(Some(POOL_TIMEOUT)).build()
         };
         Ok(Self { pools: (0..count).map(pool).collect::<Result<_, _>>()?, threads: Arc::default() })
@@ -105,12 +106,21 @@ impl Db {
 
     async fn acting_as(&self, actor: [String; 3]) -> Result<Conn> {
         let client = self.pool().get().await.map_err(|error| match error {
-            PoolError::Backend(error) => failure::unavailable(&failure::describe(&error)),
+            PoolError::Backend(error) | PoolError::PostCreateHook(HookError::Backend(error)) => {
+                failure::unavailable(&failure::describe(&error))
+            }
             other => failure::unavailable(&other.to_string()),
         })?;
-        let (opened, failed) = Default::default();
-        Ok(Conn { client: Some(client), actor, in_transaction: false, opened, failed })
+        let (opened, failed, is_to_a_standby) = Default::default();
+        Ok(Conn { client: Some(client), actor, in_transaction: false, opened, failed, is_to_a_standby })
     }
+}
+
+fn open(opening: String) -> Hook {
+    Hook::async_fn(move |client, _| {
+        let opening = opening.clone();
+        Box::pin(async move { client.batch_execute(&opening).await.map_err(HookError::Backend) })
+    })
 }
 
 impl DatabaseConfig {
@@ -120,6 +130,7 @@ impl DatabaseConfig {
         let connected = connecting.map_err(|_| failure::unavailable("no answer"))?;
         let (client, connection) = connected.map_err(|error| failure::unavailable(&failure::describe(&error)))?;
         tokio::spawn(connection);
+        client.batch_execute(&self.opening).await.map_err(|error| failure::from_postgres(&error))?;
         let actor: Params<'_> = &[&reader.org.as_str(), &reader.agent.to_string(), &""];
         client.execute(SET_ACTOR, actor).await.map_err(|error| failure::from_postgres(&error))?;
         Ok(client)
@@ -134,6 +145,8 @@ pub struct Conn {
     in_transaction: bool,
     opened: AtomicBool,
     failed: AtomicBool,
+    /// Its server no longer takes writes, so a new connection must look for the primary.
+    is_to_a_standby: AtomicBool,
 }
 
 impl Conn {
@@ -178,6 +191,7 @@ impl Conn {
         };
         let rows = run.await.map_err(|error| {
             self.failed.store(true, Relaxed);
+            self.is_to_a_standby.fetch_or(error.code() == Some(&SqlState::READ_ONLY_SQL_TRANSACTION), Relaxed);
             failure::from_postgres(&error)
         })?;
         Ok(rows.into_iter().map(Row).collect())
@@ -234,7 +248,7 @@ impl Conn {
 impl Drop for Conn {
     fn drop(&mut self) {
         // Closing rolls back. An open transaction must never return to the pool.
-        if self.in_transaction && *self.opened.get_mut() {
+        if (self.in_transaction && *self.opened.get_mut()) || *self.is_to_a_standby.get_mut() {
             drop(self.client.take().map(Object::take));
         }
     }

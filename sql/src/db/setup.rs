@@ -1,10 +1,13 @@
 //! Brings a database up to date, once, however many nodes start together.
 
-use std::{path::Path, time::Duration};
+use std::{collections::HashSet, path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use refinery::{Migration, Runner};
-use tokio_postgres::{Client, Config, config::SslMode};
+use tokio_postgres::{
+    Client, Config,
+    config::{SslMode, TargetSessionAttrs},
+};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::{failure::describe, tls};
@@ -35,11 +38,23 @@ pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const POSTGRES_MAJOR_MIN: i32 = 14;
 
 /// Every query here is written for an index. A plan cached while a table was small must not scan it once it is large.
-const SESSION_OPTIONS: &str = "-c statement_timeout=30s -c lock_timeout=10s -c idle_in_transaction_session_timeout=30s \
-    -c jit=off -c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off \
-    -c default_transaction_isolation=read\\ committed";
+const SESSION_SETTINGS: &str = "set statement_timeout = '30s'; set lock_timeout = '10s';
+    set idle_in_transaction_session_timeout = '30s'; set jit = off; set enable_seqscan = off; set enable_bitmapscan = off;
+    set enable_sort = off; set default_transaction_isolation = 'read committed';";
+/// Fails unless row policies bind the connection.
+const PROOF_OF_POLICIES: &str = "do $$ begin
+        if not row_security_active('memories') then
+            raise 'row policies do not bind the role %, so it could read every org', current_user;
+        end if;
+    end $$";
+/// With several hosts, one that does not answer must leave time for the next.
+const HOST_TIMEOUT: Duration = Duration::from_secs(2);
+/// A primary that fails may never close its connections.
+const SILENCE_MAX: Duration = Duration::from_secs(10);
+/// A pooler may hand out its connections at random, so one try could miss that it shares them.
+const POOLER_PROBES: usize = 8;
 
-/// A superuser ignores row policies, so its connections act as this plain role.
+/// A superuser or a role with `BYPASSRLS` ignores row policies, so its connections act as this plain role.
 const SERVICE_ROLE: &str = "contextgraph_service";
 
 /// How to connect to a database that is ready to serve.
@@ -47,40 +62,81 @@ const SERVICE_ROLE: &str = "contextgraph_service";
 pub struct DatabaseConfig {
     pub(crate) config: Config,
     pub(crate) tls: MakeRustlsConnect,
+    /// What each connection runs first. A pooler would refuse these as start-up options, or drop them.
+    pub(crate) opening: String,
 }
 
 /// Migrates the database at `url` and records `mode` in it.
 pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<DatabaseConfig> {
     let mut config = tls::config(url)?;
     let tls = tls::connector(&config, ca_file)?;
+    let has_several_hosts = config.get_hosts().len() > 1;
+    config
+        .connect_timeout(if has_several_hosts { HOST_TIMEOUT } else { CONNECT_TIMEOUT })
+        .application_name("contextgraph");
+    config.keepalives_idle(SILENCE_MAX).tcp_user_timeout(SILENCE_MAX);
+    if has_several_hosts {
+        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
+    }
+    let mut client = connect(&config, &tls).await?;
+    let other = connect(&config, &tls).await?;
+    refuse_transaction_pooler(&client, &other).await?;
+
+    // If anything fails, the lock ends with this connection.
+    client.execute("select pg_advisory_lock($1)", &[&SETUP_LOCK]).await?;
+    check_server(&client).await?;
+    migrate(&mut client, MIGRATIONS.len()).await?;
+    record_mode(&client, mode).await?;
+    let mut role = String::new();
+    let bypasses = "select rolsuper or rolbypassrls from pg_roles where rolname = current_user";
+    if client.query_one(bypasses, &[]).await?.try_get(0)? {
+        create_service_role(&client).await.map_err(|error| {
+            anyhow!("cannot set up a role that obeys row policies: {}; use a role with CREATEROLE, or one without BYPASSRLS", describe(&error))
+        })?;
+        role = format!("set role {SERVICE_ROLE};");
+    }
+    let opening = format!("{SESSION_SETTINGS} {role} {PROOF_OF_POLICIES}");
+    other
+        .batch_execute(&opening)
+        .await
+        .map_err(|error| anyhow!("cannot serve from this database: {}", describe(&error)))?;
+    // A pooler keeps the server's connection, and with it the lock.
+    client.execute("select pg_advisory_unlock($1)", &[&SETUP_LOCK]).await?;
+    Ok(DatabaseConfig { config, tls, opening })
+}
+
+async fn connect(config: &Config, tls: &MakeRustlsConnect) -> Result<Client> {
     let advice = match config.get_ssl_mode() {
         SslMode::Disable => "",
         _ => {
             " (it must speak TLS with a certificate that the system or CG_TLS_CA_FILE trusts, unless the URL has `sslmode=disable`)"
         }
     };
-    config.connect_timeout(CONNECT_TIMEOUT).application_name("contextgraph");
     let connecting = tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls.clone())).await;
-    let (mut client, connection) = connecting
+    let (client, connection) = connecting
         .map_err(|_| anyhow!("cannot reach the database: no answer in {} s", CONNECT_TIMEOUT.as_secs()))?
         .map_err(|error| anyhow!("cannot reach the database: {}{advice}", describe(&error)))?;
-    let connection = tokio::spawn(connection);
+    tokio::spawn(connection);
+    Ok(client)
+}
 
-    // The lock ends with this connection, which no pool will see.
-    client.execute("select pg_advisory_lock($1)", &[&SETUP_LOCK]).await?;
-    check_server(&client).await?;
-    migrate(&mut client, MIGRATIONS.len()).await?;
-    record_mode(&client, mode).await?;
-    let mut options = format!("{} {SESSION_OPTIONS}", config.get_options().unwrap_or_default());
-    let bypasses = "select rolsuper or rolbypassrls from pg_roles where rolname = current_user";
-    if client.query_one(bypasses, &[]).await?.try_get(0)? {
-        create_service_role(&client).await.context("cannot set up a role that obeys row policies")?;
-        options.push_str(&format!(" -c role={SERVICE_ROLE}"));
+/// A connection says once whom it acts for. If a pooler shared it between clients, one org's query could run as another.
+async fn refuse_transaction_pooler(one: &Client, other: &Client) -> Result<()> {
+    let backend = async |client: &Client| -> Result<i32> {
+        let asking = client.query_typed_one("select pg_backend_pid()", &[]);
+        let answer = tokio::time::timeout(CONNECT_TIMEOUT, asking).await;
+        Ok(answer.context("the database's pooler has no free connection; raise its pool size")??.try_get(0)?)
+    };
+    let mut seen = HashSet::new();
+    for _ in 0..POOLER_PROBES {
+        seen.insert([backend(one).await?, backend(other).await?]);
     }
-    drop(client);
-    connection.await??;
-    config.options(options);
-    Ok(DatabaseConfig { config, tls })
+    ensure!(
+        seen.len() == 1 && seen.iter().all(|[one, other]| one != other),
+        "the database URL leads to a pooler in transaction mode, such as PgBouncer's or Supavisor's, which row policies \
+        cannot rely on; use the database's direct address, or the pooler's session mode"
+    );
+    Ok(())
 }
 
 async fn check_server(client: &Client) -> Result<()> {
@@ -114,17 +170,22 @@ async fn record_mode(client: &Client, mode: &str) -> Result<()> {
     Ok(())
 }
 
-async fn create_service_role(client: &Client) -> Result<()> {
-    // Roles span databases, so a node of another database may be creating it at this moment.
+async fn create_service_role(client: &Client) -> Result<(), tokio_postgres::Error> {
+    // Roles span databases, so a node of another database may be creating it at this moment. From Postgres 16 on, a
+    // role's creator is its member but may not act as it.
     let script = format!(
         "do $$ begin
             begin create role {SERVICE_ROLE} nologin;
             exception when duplicate_object or unique_violation then null; end;
-            if not pg_has_role('{SERVICE_ROLE}', 'member') then grant {SERVICE_ROLE} to current_user; end if;
+            if current_setting('server_version_num')::int < 160000 then
+                if not pg_has_role('{SERVICE_ROLE}', 'member') then grant {SERVICE_ROLE} to current_user; end if;
+            elsif not pg_has_role('{SERVICE_ROLE}', 'set') then
+                execute format('grant {SERVICE_ROLE} to %I with set true', current_user);
+            end if;
             execute format('grant usage on schema %I to {SERVICE_ROLE}', current_schema());
             execute format('grant select, insert, update, delete on all tables in schema %I to {SERVICE_ROLE}',
                 current_schema());
         end $$"
     );
-    Ok(client.batch_execute(&script).await?)
+    client.batch_execute(&script).await
 }

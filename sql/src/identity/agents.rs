@@ -220,3 +220,11 @@ pub async fn save(tx: &TenantTx, agent: &Agent) -> Result<()> {
     )
     .await
 }
+
+/// The org's active owner that is no person and was used last.
+pub async fn owning_agent(conn: &Conn, org: &OrgId) -> Result<Option<AgentId>> {
+    let sql = "select agent_id from agents a where org_id = $1 and role = 'owner' and status = 'active'
+        and not exists (select from people p where p.agent_id = a.agent_id and p.org_id = $1)
+        order by last_activity_at desc nulls last limit 1";
+    conn.first(sql, &[&org.as_str()], |row| row.id("agent_id")).await
+}

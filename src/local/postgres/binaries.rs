@@ -12,8 +12,10 @@ use cg_search::download::{Progress, download, progress_bar};
 use sha2::{Digest, Sha256};
 
 const MAJOR_MIN: u32 = 14;
-const PINNED_MAJOR: u32 = 17;
-const PINNED_RELEASE: &str = "17.5.0";
+/// What a new database gets when none is installed.
+const DEFAULT_MAJOR: u32 = 17;
+/// What is downloaded for each major version.
+const RELEASES: [(u32, &str); 5] = [(14, "14.18.0"), (15, "15.13.0"), (16, "16.9.0"), (17, "17.5.0"), (18, "18.0.0")];
 /// Folders that hold one folder for each installed version, with the start of those folders' names.
 const PACKAGE_ROOTS: [(&str, &str); 5] = [
     ("/usr/lib/postgresql", ""),
@@ -23,10 +25,11 @@ const PACKAGE_ROOTS: [(&str, &str); 5] = [
     ("/Applications/Postgres.app/Contents/Versions", ""),
 ];
 
-/// The folder of the programs to use. `runs` gives the major version in a folder. Existing data opens only with its own major version.
-pub fn find(settings: &Settings, data_major: Option<u32>, runs: impl Fn(&Path) -> Option<u32>) -> Result<PathBuf> {
+/// The folder of the programs to use. `runs` gives the major version in a folder, or why its programs do not run.
+/// Existing data opens only with its own major version.
+pub fn find(settings: &Settings, data_major: Option<u32>, runs: impl Fn(&Path) -> Result<u32>) -> Result<PathBuf> {
     let suits =
-        |folder: &PathBuf| runs(folder).is_some_and(|major| data_major.map_or(major >= MAJOR_MIN, |it| it == major));
+        |folder: &PathBuf| runs(folder).is_ok_and(|major| data_major.map_or(major >= MAJOR_MIN, |it| it == major));
     let wanted =
         data_major.map_or_else(|| format!("Postgres {MAJOR_MIN} or later"), |major| format!("Postgres {major}"));
     if let Some(folder) = &settings.postgres_bin {
@@ -34,23 +37,33 @@ pub fn find(settings: &Settings, data_major: Option<u32>, runs: impl Fn(&Path) -
         ensure!(suits(&folder), "CG_POSTGRES_BIN ({}) has no {wanted} that can be run", folder.display());
         return Ok(folder);
     }
-    let fetched = settings.data_dir.join(format!("postgresql-{PINNED_RELEASE}-{}", target()));
-    if let Some(folder) = installed().chain([fetched.join("bin")]).find(suits) {
+    if let Some(folder) = installed().find(suits) {
         return Ok(folder);
     }
+    let major = data_major.unwrap_or(DEFAULT_MAJOR);
     let advice = format!(
-        "{wanted} is needed: install it (`apt install postgresql`, `brew install postgresql@{}`), or set CG_DATABASE_URL",
-        data_major.unwrap_or(PINNED_MAJOR)
+        "{wanted} is needed: install it (`apt install postgresql`, `brew install postgresql@{major}`), or set CG_DATABASE_URL"
     );
-    ensure!(data_major.is_none_or(|major| major == PINNED_MAJOR), "{advice}");
-    fetch(&settings.postgres_download_url, &fetched).with_context(|| format!("{advice}. The download failed"))?;
-    Some(fetched.join("bin")).filter(suits).with_context(|| format!("{advice}. The downloaded one does not run here"))
+    let (_, release) = RELEASES.into_iter().find(|(it, _)| *it == major).with_context(|| advice.clone())?;
+    let fetched = settings.data_dir.join(format!("postgresql-{release}-{}", target()));
+    // A download that does not run here would not run the next time either.
+    if !fetched.exists() {
+        fetch(&settings.postgres_download_url, release, &fetched)
+            .with_context(|| format!("{advice}. The download failed"))?;
+    }
+    let programs = fetched.join("bin");
+    runs(&programs).with_context(|| format!("{advice}. The downloaded one does not run here"))?;
+    Ok(programs)
 }
 
 /// Reads `postgres (PostgreSQL) 15.8 (Debian …)`.
-pub fn major_version(mut postgres: Command) -> Option<u32> {
-    let output = String::from_utf8(postgres.arg("--version").output().ok()?.stdout).ok()?;
-    output.split_whitespace().nth(2)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+pub fn major_version(mut postgres: Command) -> Result<u32> {
+    let output = postgres.arg("--version").output()?;
+    // The loader names a missing library here.
+    ensure!(output.status.success(), "{}", cg_domain::text::one_line(&String::from_utf8_lossy(&output.stderr)));
+    let version = String::from_utf8(output.stdout)?;
+    let number = version.split_whitespace().nth(2).and_then(|it| it.split(|c: char| !c.is_ascii_digit()).next());
+    number.and_then(|it| it.parse().ok()).context("it gives no version")
 }
 
 fn installed() -> impl Iterator<Item = PathBuf> {
@@ -80,9 +93,9 @@ fn target() -> String {
 }
 
 /// Downloads the archive that holds a folder named like `folder`, checks it, and moves that folder into place.
-fn fetch(base_url: &str, folder: &Path) -> Result<()> {
+fn fetch(base_url: &str, release: &str, folder: &Path) -> Result<()> {
     let (parent, name) = folder.parent().zip(folder.file_name()).context("the data directory has no name")?;
-    let url = format!("{}/{PINNED_RELEASE}/{}.tar.gz", base_url.trim_end_matches('/'), name.display());
+    let url = format!("{}/{release}/{}.tar.gz", base_url.trim_end_matches('/'), name.display());
     let scratch = tempfile::tempdir_in(parent)?;
     let archive = scratch.path().join("archive");
     let checksum = scratch.path().join("checksum");
@@ -135,7 +148,12 @@ mod tests {
     fn a_download_with_the_wrong_checksum_is_discarded() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = scratch.path().join("postgresql-x");
-        assert!(fetch(&serve(Some("00")), &folder).unwrap_err().to_string().contains("does not match its checksum"));
+        assert!(
+            fetch(&serve(Some("00")), "17.5.0", &folder)
+                .unwrap_err()
+                .to_string()
+                .contains("does not match its checksum")
+        );
         assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
     }
 
@@ -143,7 +161,7 @@ mod tests {
     fn a_download_with_the_right_checksum_is_unpacked() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = scratch.path().join("postgresql-x");
-        fetch(&serve(None), &folder).unwrap();
+        fetch(&serve(None), "17.5.0", &folder).unwrap();
         assert_eq!(fs::read(folder.join("bin/initdb")).unwrap(), b"ok");
     }
 }

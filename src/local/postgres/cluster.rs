@@ -152,7 +152,7 @@ impl Cluster {
         let deadline = Instant::now() + PREDECESSOR_TIMEOUT;
         let _there_may_be_none = fs::rename(&log, log.with_extension("log.old"));
         loop {
-            self.stop_orphan();
+            self.clear_predecessor()?;
             files::remove(&log)?;
             if let Some(server) = self.try_start(&log)? {
                 return Ok(server);
@@ -195,18 +195,28 @@ impl Cluster {
         Ok(None)
     }
 
-    /// Stops a server that a killed service left running. Its socket must answer first, since its pid may have been
-    /// reused.
-    fn stop_orphan(&self) {
-        if let Some(orphan) = self.postmaster().filter(|it| UnixStream::connect(it.socket_dir.join(SOCKET)).is_ok()) {
-            interrupt(orphan.pid);
+    /// Stops a server that a killed service left running. If no server of this data answers, the lock files are from a
+    /// power loss or came with a copy, and their pid may be any process's. Postgres's check of its shared memory still
+    /// keeps a second server out.
+    fn clear_predecessor(&self) -> Result<()> {
+        match self.postmaster().filter(|it| UnixStream::connect(it.socket_dir.join(SOCKET)).is_ok()) {
+            Some(orphan) => interrupt(orphan.pid),
+            None => {
+                files::remove(&self.data().join("postmaster.pid"))?;
+                files::remove(&self.socket_dir().join(format!("{SOCKET}.lock")))?;
+            }
         }
+        Ok(())
     }
 
+    /// `None` also if the file is about another folder's server, as it is in a copy of a data directory.
     fn postmaster(&self) -> Option<Postmaster> {
         let text = fs::read_to_string(self.data().join("postmaster.pid")).ok()?;
         let line = |number: usize| text.lines().nth(number - 1).map(str::trim);
-        Some(Postmaster { pid: line(1)?.parse().ok()?, socket_dir: line(5)?.into(), ready: line(8) == Some("ready") })
+        let is_ours = Path::new(line(2)?).canonicalize().ok()? == self.data().canonicalize().ok()?;
+        let postmaster =
+            Postmaster { pid: line(1)?.parse().ok()?, socket_dir: line(5)?.into(), ready: line(8) == Some("ready") };
+        is_ours.then_some(postmaster)
     }
 }
 

@@ -86,6 +86,15 @@ enum RpcResult {
     Stream(Vec<Value>),
 }
 
+/// A2A takes the version as a header or as a query parameter.
+fn asks_for_our_version(request: &HttpRequest) -> bool {
+    let name = "A2A-Version";
+    let in_query =
+        form_urlencoded::parse(request.query_string().as_bytes()).find(|(it, _)| it.eq_ignore_ascii_case(name));
+    let version = header(request, name).or(in_query.as_ref().map(|(_, version)| version.as_ref()));
+    version.is_some_and(|it| it == VERSION || it.starts_with("1.0."))
+}
+
 async fn call(
     service: web::Data<Service>,
     Auth(caller): Auth,
@@ -97,13 +106,11 @@ async fn call(
     let answer = match message.map(|it| RpcRequest::deserialize(it).ok().filter(|call| call.jsonrpc == "2.0")) {
         Err(_) => Err(RpcError(-32700, "invalid_json", "the body is not JSON".into())),
         Ok(None) => Err(RpcError(-32600, "invalid_request", "the body is no JSON-RPC 2.0 request".into())),
-        Ok(_) if !header(&request, "A2A-Version").is_some_and(|it| it == VERSION || it.starts_with("1.0.")) => {
-            Err(RpcError(
-                -32009,
-                "version_not_supported",
-                format!("send `A2A-Version: {VERSION}`, the one version that is served"),
-            ))
-        }
+        Ok(_) if !asks_for_our_version(&request) => Err(RpcError(
+            -32009,
+            "version_not_supported",
+            format!("send `A2A-Version: {VERSION}`, the one version that is served"),
+        )),
         Ok(Some(call)) => dispatch(&service, &caller, call).await,
     };
     let reply = |name: &str, value: Value| json!({ "jsonrpc": "2.0", "id": id, name: value });

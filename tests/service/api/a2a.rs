@@ -97,3 +97,10 @@ fn a_task_that_matches_only_priced_text_is_rejected() {
     assert!(!locked.to_string().contains("fourteen"));
     assert_eq!(a2a(&eve, "ListTasks", json!({ "status": "TASK_STATE_COMPLETED" }))["result"]["totalSize"], 0);
 }
+
+#[test]
+fn the_version_may_be_a_query_parameter() {
+    let app = App::hosted();
+    let call = json!({ "jsonrpc": "2.0", "id": 7, "method": "ListTasks", "params": {} });
+    assert!(app.agent("alice", "acme").post("/a2a?A2A-Version=1.0", call).ok()["result"].is_object());
+}

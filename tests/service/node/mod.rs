@@ -2,7 +2,9 @@
 
 mod durability;
 mod jobs;
+mod laptop;
 mod log_compaction;
+mod managed_postgres;
 mod operating;
 mod overload;
 mod starting;

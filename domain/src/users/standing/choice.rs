@@ -5,16 +5,19 @@ use super::{
     draft::{Draft, Source},
     model::{self, Model},
     reader::{self, Candidate},
+    words,
 };
 
 /// The chance from which a candidate is a fact. It balances recall and precision in cross-validation.
 const CHANCE_MIN: f64 = 0.35;
+const SURE_CHANCE_MIN: f64 = 0.7;
 /// Less will do for what the user avoids, which is the worst to miss. If a rule reads it, it is always kept.
-const AVOIDED_CHANCE_MIN: f64 = 0.28;
+const AVOIDED_CHANCE_MIN: f64 = 0.2;
 /// And for a clause that goes on with the fact before it.
 const JOINED_CHANCE_MIN: f64 = 0.1;
 /// Clauses are joined only while the text stays this short.
 const JOINED_BYTES_MAX: usize = 120;
+const DENIALS: &[&str] = &["no", "not", "never", "nothing", "without", "off", "away", "free", "stop", "quit"];
 
 /// The standing facts in one claim's statement, which a user typed or which describes the user.
 pub fn read(statement: &str) -> Vec<StandingFact> {
@@ -23,29 +26,37 @@ pub fn read(statement: &str) -> Vec<StandingFact> {
 
 pub fn read_with(model: &Model, statement: &str) -> Vec<StandingFact> {
     let statement = users_words(statement);
-    let mut chosen = Vec::<Draft>::new();
+    let mut chosen = Vec::<(Draft, bool)>::new();
     for Candidate { mut draft, features } in reader::candidates(statement) {
         let verdict = model.judge(&features);
-        if !draft.source.is_ruled() {
-            draft.set_kind(verdict.kind);
-        }
-        let is_fact = verdict.chance >= chance_needed(&draft);
+        let words = words::split(statement.get(draft.span.clone()).unwrap_or_default());
+        let names_a_danger = words.iter().any(|word| ["ban", "diet", "food", "reaction"].iter().any(|it| word.is(it)));
+        // What is avoided leads the profile, so the model alone does not say that of just any words.
+        let may_be_avoided = names_a_danger || words.iter().any(|word| word.is_any(DENIALS) || word.is("condition"));
+        let kind = verdict.kinds.into_iter().find(|kind| may_be_avoided || *kind != FactKind::Avoids);
+        kind.filter(|_| !draft.source.is_ruled()).into_iter().for_each(|kind| draft.set_kind(kind));
+        let needed = chance_needed(&draft);
+        let is_fact = verdict.chance >= needed;
+        let is_sure = verdict.chance >= SURE_CHANCE_MIN || (needed == 0.0 && (names_a_danger || draft.is_retraction()));
         match chosen.last_mut() {
-            Some(last) if draft.span.start < last.span.end => {}
-            Some(last) if verdict.chance >= JOINED_CHANCE_MIN && goes_on(last, &draft) => last.join(draft, is_fact),
-            _ if is_fact => chosen.push(draft),
+            Some((last, _)) if draft.span.start < last.span.end => {}
+            Some((last, was_sure)) if verdict.chance >= JOINED_CHANCE_MIN && goes_on(last, &draft) => {
+                last.join(draft, is_fact);
+                *was_sure |= is_sure;
+            }
+            _ if is_fact => chosen.push((draft, is_sure)),
             _ => {}
         }
     }
-    chosen.into_iter().filter_map(|draft| draft.into_fact(statement)).collect()
+    chosen.into_iter().filter_map(|(draft, is_sure)| draft.into_fact(statement, is_sure)).collect()
 }
 
 fn chance_needed(draft: &Draft) -> f64 {
     match (draft.source.is_ruled(), draft.kind() == FactKind::Avoids) {
         (true, true) => 0.0,
         // A missed retraction would leave an outdated fact standing.
-        (true, false) if draft.is_retraction() => 0.0,
-        (false, true) => AVOIDED_CHANCE_MIN,
+        (true, _) if draft.is_retraction() => 0.0,
+        (_, true) => AVOIDED_CHANCE_MIN,
         _ => CHANCE_MIN,
     }
 }

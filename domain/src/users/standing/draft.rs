@@ -178,7 +178,7 @@ impl Draft {
         vec![Point::new(Meaning { topic, ..head }, &words, false)]
     }
 
-    pub fn into_fact(self, statement: &str) -> Option<StandingFact> {
+    pub fn into_fact(self, statement: &str, is_sure: bool) -> Option<StandingFact> {
         let mut said = statement.get(self.span.clone())?;
         let has_open_bracket = said.matches('(').count() > said.matches(')').count();
         if has_open_bracket && statement.get(self.span.end..)?.starts_with(')') {
@@ -188,7 +188,7 @@ impl Draft {
         if text.len() < said.len() {
             text = text.rsplit_once(' ').map_or(text, |(whole_words, _)| whole_words);
         }
-        Some(StandingFact { kind: self.kind(), text: text.to_owned(), points: self.points })
+        Some(StandingFact { kind: self.kind(), text: text.to_owned(), is_sure, points: self.points })
     }
 }
 

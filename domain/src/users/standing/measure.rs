@@ -88,12 +88,16 @@ fn score_fitted(tsv: &str) -> Score {
     score(messages(tsv).iter().map(|message| (message, &*FITTED)))
 }
 
+fn f1(score: &Score) -> f64 {
+    2.0 / (1.0 / share(&score.found) + 1.0 / share(&score.right))
+}
+
 #[test]
 fn the_development_messages_are_read_well() {
     let score = score_fitted(DEVELOPMENT);
     println!("{}\n{score}", score.mistakes.join("\n"));
-    // The weights are fitted to these messages, so the floors only catch regressions and a forgotten refit.
-    assert!(share(&score.found) >= 0.91 && share(&score.right) >= 0.89);
+    // The weights are fitted to these messages, so the floor only catches regressions and a forgotten refit.
+    assert!(f1(&score) >= 0.9);
 }
 
 #[test]
@@ -101,6 +105,6 @@ fn the_held_out_messages_are_read_well() {
     // Only the figures are shown, so that nothing is tuned to these messages.
     let score = score_fitted(include_str!("../../../data/standing-held-out.tsv"));
     println!("{score}");
-    // The goal is 0.9 for both. The floors are just under the measured 0.878 and 0.828.
-    assert!(share(&score.found) >= 0.87 && share(&score.right) >= 0.82);
+    // The goal is 0.9 for both. The threshold trades one for the other, so the floor is on their harmonic mean.
+    assert!(f1(&score) >= 0.85);
 }

@@ -42,5 +42,7 @@ pub struct StandingFact {
     pub kind: FactKind,
     /// The user's own words, without the request around them.
     pub text: String,
+    /// Whether it is very likely a standing fact, and not merely likely enough.
+    pub is_sure: bool,
     points: Vec<point::Point>,
 }

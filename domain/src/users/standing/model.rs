@@ -15,7 +15,8 @@ pub struct Model(HashMap<String, [i32; 1 + KINDS.len()]>);
 pub struct Verdict {
     /// The chance that the candidate is a standing fact.
     pub chance: f64,
-    pub kind: FactKind,
+    /// The likeliest first.
+    pub kinds: [FactKind; KINDS.len()],
 }
 
 impl Model {
@@ -34,8 +35,9 @@ impl Model {
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
         }
         let [fact, kinds @ ..] = sums;
-        let kind = KINDS.into_iter().zip(kinds).max_by_key(|(_, sum)| *sum).map_or(FactKind::Is, |(kind, _)| kind);
-        Verdict { chance: logistic(f64::from(fact) / 100.0), kind }
+        let mut ranked = KINDS;
+        ranked.sort_by_key(|kind| KINDS.iter().zip(kinds).find(|(it, _)| *it == kind).map(|(_, sum)| -sum));
+        Verdict { chance: logistic(f64::from(fact) / 100.0), kinds: ranked }
     }
 }
 

@@ -41,9 +41,12 @@ fn truncate_input(text: &str) -> &str {
     text::first_chars(text, INPUT_CHARS_MAX)
 }
 
-/// Models often wrap their JSON in a code fence or a sentence.
+/// Models often wrap their JSON in a code fence or a sentence, and some reason in a `<think>` block first.
 fn parse_answer<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
-    serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()
+    let parse = |text: &str| serde_json::from_str(text.get(text.find('{')?..=text.rfind('}')?)?).ok();
+    // The opening tag is missing when the model's template supplied it.
+    let after_reasoning = answer.split_once("</think>").and_then(|(_, rest)| parse(rest));
+    if answer.trim_start().starts_with("<think>") { after_reasoning } else { after_reasoning.or_else(|| parse(answer)) }
 }
 
 /// The answer with secrets masked, or `None` if it is too long or not grounded in its source.
@@ -301,6 +304,23 @@ mod tests {
     #[test]
     fn a_partial_order_is_completed() {
         assert_eq!(order(r#"{"order": [2, 2, 0]}"#, 3), Some(vec![2, 0, 1]));
+    }
+
+    #[test]
+    fn reasoning_before_an_answer_is_skipped() {
+        for reasoning in [r#"<think>Perhaps {"order": [0]}.</think>"#, "The form is {…}.\n</think>\n"] {
+            assert_eq!(order(&format!(r#"{reasoning}{{"order": [1]}}"#), 2), Some(vec![1, 0]), "{reasoning}");
+        }
+    }
+
+    #[test]
+    fn a_draft_in_unfinished_reasoning_is_no_answer() {
+        assert_eq!(order(r#"<think>Perhaps {"order": [1]}, or"#, 2), None);
+    }
+
+    #[test]
+    fn an_answer_may_quote_the_closing_tag() {
+        assert_eq!(order(r#"{"why": "</think>", "order": [1]}"#, 2), Some(vec![1, 0]));
     }
 
     #[test]

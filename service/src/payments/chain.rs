@@ -20,8 +20,8 @@ use serde_json::{Value, json};
 use super::json_client::JsonClient;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
-/// Providers refuse a search of many blocks.
-const BLOCKS_AT_ONCE: i64 = 500;
+/// Providers refuse a search of many blocks, and free plans allow as few as 10 or 5. Each size is tried in turn.
+const BLOCKS_AT_ONCE: [i64; 5] = [500, 100, 10, 5, 1];
 /// A chain whose last block is older than this is assumed to be idle rather than lagging.
 const IDLE_SECONDS: i64 = 600;
 const REVERTED: i64 = 3;
@@ -128,6 +128,24 @@ impl Chain {
         Ok(holders)
     }
 
+    /// A log with these topics in the blocks from `first` to `last`.
+    async fn find_log(&self, contract: Address, topics: [Word; 3], mut first: i64, last: i64) -> Result<Option<Log>> {
+        let topics = topics.map(to_hex);
+        let [mut size, ..] = BLOCKS_AT_ONCE;
+        while first <= last {
+            let count = size.min(last - first + 1);
+            let [start, end] = [first, first + count - 1].map(|block| format!("{block:#x}"));
+            let filter = json!([{ "address": contract, "topics": topics, "fromBlock": start, "toBlock": end }]);
+            match self.rpc::<Vec<Log>>("eth_getLogs", filter).await {
+                Ok(logs) if logs.is_empty() => first += count,
+                Ok(mut logs) => return Ok(logs.pop()),
+                // Each provider words its limit differently, so any failure may be that.
+                Err(error) => size = BLOCKS_AT_ONCE.into_iter().find(|size| *size < count).ok_or(error)?,
+            }
+        }
+        Ok(None)
+    }
+
     /// A spent nonce does not prove who was paid, so the transfer that follows it is checked too.
     pub async fn settlement_status(&self, purchase: &Purchase, now: Timestamp) -> Result<SettlementStatus> {
         #[derive(Deserialize)]
@@ -155,15 +173,8 @@ impl Chain {
             Some(_) => {}
         }
         let used = [keccak("AuthorizationUsed(address,bytes32)"), from.word(), nonce];
-        let last = number(&head.number)?;
-        for first in (purchase.from_block..=last).step_by(BLOCKS_AT_ONCE as usize) {
-            let [start, end] = [first, last.min(first + BLOCKS_AT_ONCE - 1)].map(|block| format!("{block:#x}"));
-            let filter = json!([{ "address": asset, "topics": used.map(to_hex), "fromBlock": start, "toBlock": end }]);
-            let Some(Log { transaction_hash: transaction, .. }) =
-                self.rpc::<Vec<Log>>("eth_getLogs", filter).await?.pop()
-            else {
-                continue;
-            };
+        let found = self.find_log(asset, used, purchase.from_block, number(&head.number)?).await?;
+        if let Some(Log { transaction_hash: transaction, .. }) = found {
             let TransactionReceipt { logs } = self.rpc("eth_getTransactionReceipt", json!([transaction])).await?;
             let transfer = [keccak("Transfer(address,address,uint256)"), from.word(), to.word()];
             let next = logs.iter().skip_while(|log| !log.is(asset, &used)).find(|log| log.is(asset, &[transfer[0]]));

@@ -85,7 +85,9 @@ pub(super) async fn resolve_pending_payments(service: &Service) -> Result<bool> 
         }
         _ => Ok(()),
     };
-    futures_util::future::join_all(due.iter().map(resume)).await.into_iter().collect::<Result<()>>()?;
+    let outcomes = futures_util::future::join_all(due.iter().map(resume)).await;
+    let failed = |error: &cg_domain::Error| tracing::warn!("a payment stays pending: {error}");
+    outcomes.into_iter().collect::<Result<()>>().inspect_err(failed)?;
     Ok(!due.is_empty())
 }
 

@@ -8,7 +8,7 @@ use super::fixtures::{can_read, correct};
 use crate::support::{
     Agent,
     chain::{Chain, offer, pay, paying, purchase},
-    eventually,
+    eventually, http, stub,
 };
 
 #[test]
@@ -151,4 +151,31 @@ fn payments_that_hang_hold_up_no_free_recall() {
     assert_eq!(eve.recall("notes"), [own]);
     app.kill();
     assert_eq!(hanging.map(|it| it.join().unwrap()), [true; 8], "none had been answered");
+}
+
+#[test]
+fn a_payment_is_found_through_a_provider_that_searches_five_blocks_at_most() {
+    let chain = Chain::start(6);
+    let rpc = chain.get("rpc").to_owned();
+    let call = move |request: &Value| http().post(&rpc).json(request).send().unwrap().json::<Value>().unwrap();
+    for _ in 0..12 {
+        let mined = call(&json!({ "jsonrpc": "2.0", "id": 1, "method": "evm_mine", "params": [] }));
+        assert_eq!(mined["error"], Value::Null);
+    }
+    let provider = stub::serve(move |_, body| {
+        let request: Value = serde_json::from_str(body).unwrap();
+        let block = |name: &str| i64::from_str_radix(&request["params"][0][name].as_str().unwrap()[2..], 16).unwrap();
+        let reply = match request["method"].as_str().unwrap() {
+            // This makes the search start at the first block.
+            "eth_blockNumber" => json!({ "result": "0x0" }),
+            "eth_getLogs" if block("toBlock") - block("fromBlock") >= 5 => {
+                json!({ "error": { "message": "too wide" } })
+            }
+            _ => call(&request),
+        };
+        (200, "application/json", reply.to_string())
+    });
+    let (_app, [alice, _, eve]) = chain.service_with_payments(&[("CG_CHAIN_RPC_URL", &provider)]);
+    chain.control("fault", "denies settling");
+    assert_eq!(chain.fetch(&eve, &purchase(&offer(&alice)), json!({}))["status"], 200);
 }

@@ -26,7 +26,7 @@ use meilisearch_sdk::{
     tasks::Task,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{LogSource, Partition, breaker::Breaker};
 
@@ -34,6 +34,8 @@ use crate::{LogSource, Partition, breaker::Breaker};
 const ENTRY_FORMAT: u8 = 4;
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
+/// Meilisearch refuses a request of more than 100 MB, and entries can be many times the size of their texts.
+const REQUEST_BYTES_MAX: usize = 32 << 20;
 const TASK_POLL: Duration = Duration::from_millis(25);
 /// Meilisearch reads only the first ten words of a query.
 const QUERY_TERMS_MAX: usize = 10;
@@ -278,7 +280,11 @@ impl Meili {
             .map(|it| json!(Record { id: cursor_id(&it.source), memory: None, epoch: epoch.into(), seq: it.through }));
         let documents: Vec<_> =
             log_pages.iter().flat_map(|it| &it.entries).map(|entry| json!(entry)).chain(cursors).collect();
-        self.wait(self.index().add_or_replace(&documents, Some("id")).await?).await
+        // The cursors come last, so none is written before its entries.
+        for request in split_by_bytes(&documents, REQUEST_BYTES_MAX) {
+            self.wait(self.index().add_or_replace(request, Some("id")).await?).await?;
+        }
+        Ok(())
     }
 
     /// Polls until the task ends. Writes are only queued, and the SDK's own wait treats a failed task as a success.
@@ -295,6 +301,22 @@ impl Meili {
     }
 }
 
+/// Consecutive runs of about `bytes_max` at most. A larger document is a run of its own.
+fn split_by_bytes(mut documents: &[Value], bytes_max: usize) -> Vec<&[Value]> {
+    let mut runs = Vec::new();
+    while !documents.is_empty() {
+        let mut bytes = 0;
+        let fitting = documents.iter().take_while(|document| {
+            bytes += document.to_string().len();
+            bytes <= bytes_max
+        });
+        let (run, rest) = documents.split_at(fitting.count().max(1));
+        runs.push(run);
+        documents = rest;
+    }
+    runs
+}
+
 /// The index changes that one page of a log causes.
 #[derive(Debug)]
 pub struct LogPage {
@@ -302,4 +324,15 @@ pub struct LogPage {
     pub entries: Vec<MeiliDocument>,
     pub gone: Vec<MemoryId>,
     pub through: i64,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_is_split_by_its_bytes() {
+        let documents = [json!(11), json!(22), json!(33), json!("far too long"), json!(44)];
+        assert_eq!(Vec::from_iter(split_by_bytes(&documents, 4).iter().map(|run| run.len())), [2, 1, 1, 1]);
+    }
 }

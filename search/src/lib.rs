@@ -1,5 +1,6 @@
 //! Embeddings, the memory index and Meilisearch. This crate proposes memories; it does not decide who may read what.
 
+pub mod api_url;
 pub mod breaker;
 pub mod download;
 pub mod embedding;

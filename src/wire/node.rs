@@ -91,11 +91,15 @@ pub struct Embedding {
     pub state: ModelState,
     /// The model's name, a download's progress, or why the model cannot be had. Empty on a hosted service.
     pub detail: String,
+    /// The log entries that wait for the model. Each new memory is at least one.
+    #[serde(default)]
+    #[schema(required)]
+    pub pending: u64,
 }
 
 impl Health {
     pub fn new(
-        node::Health { indexing, model_name, model, index, payments, set_aside }: node::Health,
+        node::Health { indexing, model_name, model, unembedded, index, payments, set_aside }: node::Health,
         mode: Mode,
     ) -> Self {
         let (state, detail) = match model {
@@ -114,7 +118,8 @@ impl Health {
         };
         let search_index = SearchIndex { state: index_state.into(), pending };
         // This route needs no key, and the detail can name paths and hosts.
-        let embedding = Embedding { state, detail: if mode == Mode::Local { detail } else { String::new() } };
+        let detail = if mode == Mode::Local { detail } else { String::new() };
+        let embedding = Embedding { state, detail, pending: unembedded as u64 };
         Self {
             status: "ok".into(),
             version: crate::VERSION.into(),

@@ -6,7 +6,7 @@ mod source;
 pub mod vector;
 pub mod words;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cg_domain::{
     memories::Embedding,
     text::{self, passages},
@@ -74,7 +74,7 @@ impl Embedder {
 
     /// Blocks while it tries the endpoint.
     pub fn connect(endpoint: Endpoint) -> Result<Self> {
-        Self::probe(endpoint.model.clone().into(), Backend::Endpoint(endpoint))
+        Self::probe(endpoint.model().into(), Backend::Endpoint(endpoint))
     }
 
     fn probe(identity: Vec<u8>, backend: Backend) -> Result<Self> {
@@ -110,8 +110,12 @@ impl Embedder {
         self.width
     }
 
-    pub fn is_local(&self) -> bool {
-        matches!(self.backend, Backend::Onnx(_))
+    /// `None` for a model that runs in this process.
+    pub fn endpoint(&self) -> Option<&Endpoint> {
+        match &self.backend {
+            Backend::Endpoint(endpoint) => Some(endpoint),
+            Backend::Onnx(_) => None,
+        }
     }
 
     pub fn has_word_vectors(&self) -> bool {
@@ -141,6 +145,17 @@ impl Embedder {
         Ok(Embedding { passages: vectors, words: words::encode(text, &words, passages.len()) })
     }
 
+    /// Like `embed_memory` for each text, but an endpoint gets them in shared requests. An `Outage` ends the list.
+    pub fn embed_memories(&self, texts: &[&str]) -> Vec<Result<Embedding>> {
+        let Some(endpoint) = self.endpoint() else { return texts.iter().map(|text| self.embed_memory(text)).collect() };
+        let groups: Vec<_> = texts.iter().map(|text| passages::split(text)).collect();
+        let embedding = |(vectors, text): (Result<Vec<Vec<f32>>>, &&str)| {
+            let encoded = without_words(vectors?);
+            Ok(Embedding { passages: quantised(&encoded), words: words::encode(text, &[], encoded.len()) })
+        };
+        endpoint.embed_groups(&groups).into_iter().zip(texts).map(embedding).collect()
+    }
+
     /// The similarity of two texts' first passages, on the scale of `QueryVector::cosines`.
     pub fn closeness(&self, one: &[u8], other: &[u8]) -> f32 {
         let Some(first) = one.get(..vector::size(self.width)) else { return 0.0 };
@@ -163,17 +178,19 @@ impl Embedder {
         let all: Vec<_> = match &self.backend {
             // One text at a time, since a quantised model's output depends on its batch.
             Backend::Onnx(onnx) => texts.iter().map(|text| onnx.run(text)).collect::<Result<_>>()?,
-            Backend::Endpoint(endpoint) => {
-                let vectors = endpoint.embed(texts, is_urgent)?;
-                vectors.into_iter().map(|vector| Encoded { vector, words: Vec::new() }).collect()
-            }
+            Backend::Endpoint(endpoint) => without_words(endpoint.embed(texts, is_urgent)?),
         };
         let width = if self.width > 0 { self.width } else { all.first().map_or(0, |it| it.vector.len()) };
-        if all.len() != texts.len() || all.iter().any(|it| it.vector.is_empty() || it.vector.len() != width) {
-            return Err(Outage("the model gave vectors of another number or width than expected".into()).into());
-        }
+        ensure!(
+            all.iter().all(|it| !it.vector.is_empty() && it.vector.len() == width),
+            "the model gave vectors of another width than expected"
+        );
         Ok(all)
     }
+}
+
+fn without_words<'a>(vectors: Vec<Vec<f32>>) -> Vec<Encoded<'a>> {
+    vectors.into_iter().map(|vector| Encoded { vector, words: Vec::new() }).collect()
 }
 
 fn quantised(encoded: &[Encoded<'_>]) -> Vec<u8> {

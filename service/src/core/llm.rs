@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use cg_config::Settings;
 use cg_domain::{evolution::prompts::Prompt, orgs::Org};
+use cg_search::api_url;
 use parking_lot::Mutex;
-use reqwest::{Client, redirect::Policy};
+use reqwest::{Client, Url, redirect::Policy};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ const ANSWER_BYTES_MAX: usize = 256 << 10;
 pub struct Llm {
     pub model: String,
     http: Client,
-    url: String,
+    url: Url,
     key: Option<SecretString>,
     failed_at: Mutex<Option<Instant>>,
 }
@@ -28,11 +29,7 @@ impl Llm {
     pub fn new(settings: &Settings) -> Result<Option<Self>> {
         let Some(base) = &settings.llm_base_url else { return Ok(None) };
         let model = settings.llm_model.clone().context("`llm_base_url` needs `llm_model`")?;
-        let url = format!("{}/chat/completions", base.trim_end_matches('/').trim_end_matches("/chat/completions"));
-        ensure!(
-            reqwest::Url::parse(&url).is_ok_and(|it| it.scheme().starts_with("http")),
-            "`llm_base_url` is no http address"
-        );
+        let url = api_url::with_route(base, "/chat/completions").context("`llm_base_url` is no http address")?;
         let timeout = Duration::from_secs(settings.llm_timeout_seconds.get().into());
         let http = Client::builder().redirect(Policy::none()).timeout(timeout).build()?;
         Ok(Some(Self { model, http, url, key: settings.llm_api_key.clone(), failed_at: Mutex::default() }))
@@ -56,7 +53,7 @@ impl Llm {
 
     pub async fn complete(&self, Prompt { system, user }: &Prompt) -> Result<String> {
         let messages = json!([{ "role": "system", "content": system }, { "role": "user", "content": user }]);
-        let mut request = self.http.post(&self.url).json(&json!({ "model": self.model, "messages": messages }));
+        let mut request = self.http.post(self.url.clone()).json(&json!({ "model": self.model, "messages": messages }));
         if let Some(key) = &self.key {
             request = request.bearer_auth(key.expose_secret());
         }

@@ -1,7 +1,7 @@
 //! Whether the node can serve, and how far its indexes lag.
 
 use cg_domain::{Code, Result};
-use cg_sql::{db::logs, memories::rereads};
+use cg_sql::{db::logs, memories::rereads, recall::embeddings};
 
 use crate::{
     Service, live,
@@ -16,6 +16,8 @@ pub struct Health {
     pub indexing: bool,
     pub model_name: String,
     pub model: ModelStatus,
+    /// The log entries that the embedding worker has yet to read.
+    pub unembedded: i64,
     pub index: IndexStatus,
     pub payments: PaymentState,
     /// How many memories the workers have given up on.
@@ -66,15 +68,17 @@ pub async fn health(service: &Service) -> Result<Health> {
     let embedder = recall::embedder(service);
     let system = service.db.system().await?;
     let follower = embedder.as_deref().map_or("", |embedder| embedder.id());
-    let unembedded = !logs::unread_stores(&system, follower).await?.is_empty();
+    let unembedded = embeddings::pending(&system, follower).await?;
     let index = recall::meili_status(service, &system).await?;
     let unlinked = !logs::unread_stores(&system, recall::ANNOUNCEMENT_FOLLOWER).await?.is_empty();
-    let indexing = ((unembedded || unlinked) && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
+    let expects_vectors = embedder.is_some() || matches!(model, ModelStatus::Fetching { .. });
+    let indexing = ((unembedded > 0 || unlinked) && expects_vectors)
         || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..))
         || rereads::next_org(&system, "").await?.is_some();
     Ok(Health {
         indexing,
         model_name: service.settings.embedding_model.clone(),
+        unembedded: if model == ModelStatus::Off { 0 } else { unembedded },
         model,
         index,
         payments: payments::payment_state(service),

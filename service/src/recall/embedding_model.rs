@@ -1,11 +1,14 @@
 //! Loads or fetches the embedding model, and tracks its state. Recall by words never waits for it.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, atomic::AtomicBool},
+    time::Duration,
+};
 
 use cg_config::Settings;
 use cg_search::{
     download::{self, Progress},
-    embedding::{Embedder, Endpoint, ModelSource},
+    embedding::{Embedder, Endpoint, ModelSource, Outage},
 };
 use parking_lot::RwLock;
 use secrecy::ExposeSecret;
@@ -30,6 +33,8 @@ pub enum ModelStatus {
 
 pub struct EmbeddingModel {
     pub name: String,
+    /// Whether this process has queued the memories that were set aside before it started.
+    pub has_retried_set_aside: AtomicBool,
     state: RwLock<State>,
 }
 
@@ -37,7 +42,11 @@ impl EmbeddingModel {
     /// Loads a model that is on this machine, and else starts to fetch it. `ready` is notified when it has come.
     pub fn start(settings: &Settings, ready: Arc<Notify>) -> Arc<Self> {
         let name = settings.embedding_model.clone();
-        let model = Arc::new(Self { name: name.clone(), state: RwLock::new(State::Off) });
+        let model = Arc::new(Self {
+            name: name.clone(),
+            has_retried_set_aside: AtomicBool::new(false),
+            state: RwLock::new(State::Off),
+        });
         if name.eq_ignore_ascii_case("none") {
             return model;
         }
@@ -63,10 +72,12 @@ impl EmbeddingModel {
                         .and_then(|files| Embedder::load(&files)),
                 };
                 progress.finish_and_clear();
+                let outage = embedder.as_ref().err().and_then(|error| error.downcast_ref::<Outage>());
+                let wait = outage.map_or(delay, |outage| outage.wait.max(delay));
                 if fetching.set_outcome(embedder) {
                     return ready.notify_one();
                 }
-                std::thread::sleep(delay);
+                std::thread::sleep(wait);
                 (delay, progress) = ((delay * 4).min(longest), Progress::hidden());
             }
         });
@@ -76,14 +87,18 @@ impl EmbeddingModel {
     /// Stores the outcome of loading, and returns whether the model is ready.
     fn set_outcome(&self, embedder: anyhow::Result<Embedder>) -> bool {
         let is_ready = embedder.is_ok();
+        let before = self.status();
         *self.state.write() = match embedder {
             Ok(embedder) => {
                 tracing::info!("recalling by words and by meaning, with {}", self.name);
                 State::Ready(Arc::new(embedder))
             }
             Err(error) => {
-                tracing::warn!("recalling by words only, without {}: {error:#}", self.name);
-                State::Unavailable(format!("{error:#}"))
+                let cause = format!("{error:#}");
+                if !matches!(before, ModelStatus::Unavailable { cause: known } if known == cause) {
+                    tracing::warn!("recalling by words only, without {}: {cause}", self.name);
+                }
+                State::Unavailable(cause)
             }
         };
         is_ready
@@ -102,7 +117,10 @@ impl EmbeddingModel {
             State::Fetching(bar) => {
                 ModelStatus::Fetching { bytes: bar.position(), total_bytes: bar.length().unwrap_or(0) }
             }
-            State::Ready(_) => ModelStatus::Ready,
+            State::Ready(embedder) => {
+                let problem = embedder.endpoint().and_then(Endpoint::problem);
+                problem.map_or(ModelStatus::Ready, |cause| ModelStatus::Unavailable { cause })
+            }
             State::Unavailable(cause) => ModelStatus::Unavailable { cause: cause.clone() },
         }
     }

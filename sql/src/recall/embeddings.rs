@@ -66,3 +66,24 @@ pub async fn insert(tx: &TenantTx, model: &str, vectors: &[(MemoryId, Embedding)
     tx.all(sql, &[&tx.org().as_str(), &model, &ids, &passages, &words], |row| Change::read(row, ChangeKind::Embedded))
         .await
 }
+
+/// The log entries between `model`'s cursors and each org's last store.
+pub async fn pending(system: &Conn, model: &str) -> Result<i64> {
+    let sql = "select coalesce(sum(t.last_store_seq - coalesce(c.seq, 0)), 0)::bigint as pending
+        from tenants t left join cursors c on c.org_id = t.org_id and c.follower = $1
+        where t.last_store_seq > coalesce(c.seq, 0)";
+    Ok(system.first(sql, &[&model], |row| row.get("pending")).await?.unwrap_or(0))
+}
+
+/// Has `model` read again the logs in which it set a memory aside.
+pub async fn retry_set_aside(system: &Conn, model: &str) -> Result<()> {
+    system.run("update cursors set seq = 0, set_aside = 0 where follower = $1 and set_aside > 0", &[&model]).await
+}
+
+/// Moves `model`'s cursor from `after` to `through`, unless another node has moved it meanwhile, perhaps back.
+pub async fn advance(tx: &TenantTx, model: &str, after: i64, through: i64, set_aside: i64) -> Result<()> {
+    let sql = "insert into cursors (org_id, follower, seq, set_aside) values ($1, $2, $4, $5)
+        on conflict (org_id, follower) do update set seq = $4, set_aside = cursors.set_aside + $5
+        where cursors.seq = $3";
+    tx.run(sql, &[&tx.org().as_str(), &model, &after, &through, &set_aside]).await
+}

@@ -139,3 +139,26 @@ fn an_llm_that_fails_stalls_or_invents_changes_no_result() {
         assert!(!prompts.lock().is_empty());
     }
 }
+
+#[test]
+fn a_query_in_the_llms_address_stays_at_its_end() {
+    let url = stub::serve(|path, body| {
+        let status = if path == "/v1/chat/completions?api-version=1" { 200 } else { 404 };
+        (status, "application/json", json!({ "choices": [{ "message": { "content": helpful(body).1 } }] }).to_string())
+    });
+    assert_eq!(extraction_score(&format!("{url}/v1?api-version=1")), 1.0);
+}
+
+#[test]
+fn a_brace_in_the_llms_reasoning_does_not_discard_its_answer() {
+    let (url, _) = llm(|prompt| (200, format!("<think>The form is {{claims}}.</think>{}", helpful(prompt).1)));
+    assert_eq!(extraction_score(&url), 1.0);
+}
+
+/// It is 1 only if the LLM's rewording of `NOTE` was used.
+fn extraction_score(url: &str) -> f64 {
+    let home = Home::new(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub")]);
+    let case = json!({ "text": NOTE, "claims": ["Heron is our cache", "Heron listens on port 6380"], "entities": [] });
+    std::fs::write(home.path("cases.jsonl"), case.to_string()).unwrap();
+    home.json(&["eval", "extraction", "cases.jsonl", "--llm"])["claims"]["f1"].as_f64().unwrap()
+}

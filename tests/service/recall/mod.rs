@@ -2,6 +2,7 @@
 
 mod dates;
 mod embeddings;
+mod endpoints;
 mod filters;
 mod fixtures;
 mod matching;

@@ -146,19 +146,22 @@ fn a_query_in_the_llms_address_stays_at_its_end() {
         let status = if path == "/v1/chat/completions?api-version=1" { 200 } else { 404 };
         (status, "application/json", json!({ "choices": [{ "message": { "content": helpful(body).1 } }] }).to_string())
     });
-    assert_eq!(extraction_score(&format!("{url}/v1?api-version=1")), 1.0);
+    assert_eq!(evaluate_extraction(&format!("{url}/v1?api-version=1"))["claims"]["f1"], 1.0);
 }
 
 #[test]
 fn a_brace_in_the_llms_reasoning_does_not_discard_its_answer() {
-    let (url, _) = llm(|prompt| (200, format!("<think>The form is {{claims}}.</think>{}", helpful(prompt).1)));
-    assert_eq!(extraction_score(&url), 1.0);
+    const ANSWER: &str =
+        r#"{"claims": [{"index": 1, "statement": "Heron listens on port 6380.", "entities": [{"name": "port"}]}]}"#;
+    let entities_found = |answer| evaluate_extraction(&llm(answer).0)["entities"]["recall"].clone();
+    assert_eq!(entities_found(|_| (200, "No answer.".into())), 0.0);
+    assert_eq!(entities_found(|_| (200, format!("<think>The form is {{claims}}.</think>{ANSWER}"))), 1.0);
 }
 
-/// It is 1 only if the LLM's rewording of `NOTE` was used.
-fn extraction_score(url: &str) -> f64 {
+fn evaluate_extraction(url: &str) -> serde_json::Value {
     let home = Home::new(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub")]);
-    let case = json!({ "text": NOTE, "claims": ["Heron is our cache", "Heron listens on port 6380"], "entities": [] });
+    let claims = ["Heron is our cache", "Heron listens on port 6380"];
+    let case = json!({ "text": NOTE, "claims": claims, "entities": ["port"] });
     std::fs::write(home.path("cases.jsonl"), case.to_string()).unwrap();
-    home.json(&["eval", "extraction", "cases.jsonl", "--llm"])["claims"]["f1"].as_f64().unwrap()
+    home.json(&["eval", "extraction", "cases.jsonl", "--llm"])
 }

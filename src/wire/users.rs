@@ -7,11 +7,12 @@ use cg_domain::{
     access::policy::Visibility,
     core::ids::{ClaimId, MemoryId},
     memories::draft::Submission,
+    recall::pack::ProfileText,
     text::secrets::Masked,
     users::{
         assignment::Assignment,
         conversation::{self, Transcript},
-        profile::{ProfileFact, ProfileText},
+        profile::ProfileFact,
         standing::FactKind,
     },
 };

@@ -10,17 +10,13 @@ use crate::{
         attributes::{IMPORTED_MESSAGE, OUTCOME, TRACE},
         claim::VisibleClaim,
     },
-    recall::pack::Labels,
-    text::{self, tokens},
+    text,
 };
 
-/// The most of a pack's budget that its profile takes.
-const BUDGET_SHARE: f32 = 0.25;
 /// A longer text is a document or a paste, whose "I" may be anyone.
 const SOURCE_BYTES_MAX: usize = 4_000;
 /// A claim that has more words than this beside its facts says something else too.
 const OTHER_WORDS_MAX: usize = 2;
-const HEADING: &str = "Standing facts about the user:\n";
 
 /// The order in which a user's memories are read for their profile, highest first. 0 for one that adds nothing to it.
 pub fn priority(memory: &Memory) -> i16 {
@@ -94,48 +90,5 @@ impl Profile {
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         Self { facts: ranked.into_iter().map(|(_, fact)| fact).collect(), outdated: outdated.collect() }
-    }
-
-    /// As much of it as may lead a pack of this budget.
-    pub fn leading(&self, pack_budget: usize) -> ProfileText {
-        self.within((pack_budget as f32 * BUDGET_SHARE) as usize)
-    }
-
-    /// The most important facts that fit. Labels are shortened before a fact is left out.
-    pub fn within(&self, budget: usize) -> ProfileText {
-        let full = self.labelled(Labels::Full, budget);
-        if full.omitted == 0 { full } else { self.labelled(Labels::Short, budget) }
-    }
-
-    fn labelled(&self, labels: Labels, budget: usize) -> ProfileText {
-        let line = |fact: &ProfileFact| format!("{}{}\n", labels.of(&fact.claim.memory), text::quote(&fact.text));
-        let mut left = budget.saturating_sub(tokens::count(&format!("{}\n", labels.frame(HEADING))));
-        let mut facts = Vec::new();
-        for fact in &self.facts {
-            if let Some(rest) = left.checked_sub(tokens::count(&line(fact))) {
-                left = rest;
-                facts.push(fact.clone());
-            }
-        }
-        facts.sort_by_key(|fact| fact.kind);
-        let lines = String::from_iter(facts.iter().map(line));
-        let text = if facts.is_empty() { String::new() } else { labels.frame(&format!("{HEADING}{lines}")) };
-        ProfileText { omitted: self.facts.len() - facts.len(), facts, text }
-    }
-}
-
-/// A profile as a model reads it.
-#[derive(Debug, Clone, Default)]
-pub struct ProfileText {
-    pub facts: Vec<ProfileFact>,
-    pub text: String,
-    /// How many facts did not fit.
-    pub omitted: usize,
-}
-
-impl ProfileText {
-    /// What it costs in front of a pack's passages.
-    pub fn tokens(&self) -> usize {
-        if self.text.is_empty() { 0 } else { tokens::count(&self.text) + 1 }
     }
 }

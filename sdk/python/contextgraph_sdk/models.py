@@ -449,6 +449,7 @@ class EditRequest(TypedDict):
 
 class Embedding(TypedDict):
     detail: str
+    pending: int
     state: 'ModelState'
 
 

@@ -545,6 +545,8 @@ export type EditRequest = {
 export type Embedding = {
   /** The model's name, a download's progress, or why the model cannot be had. Empty on a hosted service. */
   detail: string;
+  /** The log entries that wait for the model. Each new memory is at least one. */
+  pending: number;
   /** Unless it is `ready`, recall works by words alone. */
   state: ModelState;
 };

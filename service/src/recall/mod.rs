@@ -13,6 +13,7 @@ mod meili_worker;
 mod offers;
 mod packs;
 mod pipeline;
+mod profile;
 mod relate;
 mod retrieval;
 mod spelling;
@@ -53,6 +54,7 @@ pub use offers::{OFFERS_MAX, explain, recall_with_offers};
 pub use packs::{PackQuery, compile_pack, get_pack};
 pub use pipeline::{RecallOptions, RecallQuery, Recalled};
 pub(crate) use pipeline::{propose, recall};
+pub use profile::get_profile;
 pub use relate::relate;
 pub(crate) use retrieval::{SearchRequest, search_index};
 

@@ -29,7 +29,7 @@ use super::{
     offers::add_offers,
     pipeline::{self, RecallOptions, RecallQuery},
 };
-use crate::{Service, core, memories, users};
+use crate::{Service, core, memories};
 
 #[derive(Debug, Clone)]
 pub struct PackQuery {
@@ -50,7 +50,7 @@ pub async fn compile_pack(service: &Service, caller: &Caller, query: &PackQuery)
     let options = RecallOptions { explain, token_budget: Some(token_budget), relevance_min: None };
     let mut recalled = pipeline::recall(service, caller, &query.recall, options).await?;
     let profile = match caller.users.id().filter(|_| query.with_profile) {
-        Some(_) => users::get_profile(service, caller, &query.recall.read_options, query.recall.filter.as_of).await?,
+        Some(_) => super::get_profile(service, caller, &query.recall.read_options, query.recall.filter.as_of).await?,
         None => Profile::default(),
     };
     if explain || recalled.hits.is_empty() {

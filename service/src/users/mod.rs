@@ -1,16 +1,14 @@
-//! An application's end users: their conversations, their profiles and their rights.
+//! An application's end users: their conversations and their rights.
 
 mod assign;
 mod erase;
 mod messages;
-mod profile;
 mod read;
 
 pub use assign::{Assigned, assign};
 pub use cg_sql::users::{UserRecords, UserSummary};
 pub use erase::erase;
 pub use messages::{StoredMessages, store_messages};
-pub use profile::get_profile;
 pub use read::{export, for_all_users, list};
 
 use cg_actors::clock;

@@ -2,7 +2,7 @@
 
 use actix_web::{HttpResponse, web::Json};
 use cg_domain::core::limits::{self, TOKEN_BUDGET_MAX};
-use cg_service::users;
+use cg_service::{recall, users};
 
 use super::Service;
 use crate::{
@@ -50,7 +50,7 @@ async fn get_user_profile(
 ) -> ApiResult<Json<UserProfile>> {
     let budget = limits::count("token_budget", params.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
     let read_options = wire::read_options(params.scope.as_deref(), None, Some(false))?;
-    Ok(Json(users::get_profile(&service, &caller, &read_options, None).await?.within(budget).into()))
+    Ok(Json(recall::get_profile(&service, &caller, &read_options, None).await?.within(budget).into()))
 }
 
 async fn list_users(

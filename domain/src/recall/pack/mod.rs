@@ -5,12 +5,14 @@
 
 mod fill;
 mod lineage;
+mod profile;
 mod text;
 
 use std::{collections::BTreeMap, ops::Range};
 
 pub use fill::{Contents, fill};
 pub use lineage::fold_lineage;
+pub use profile::ProfileText;
 use serde::{Deserialize, Serialize};
 pub use text::{Labels, quoted};
 
@@ -23,7 +25,6 @@ use crate::{
     },
     memories::claim::VisibleClaim,
     text::tokens,
-    users::profile::ProfileText,
 };
 
 const SUMMARY_CLAIMS_MAX: usize = 3;

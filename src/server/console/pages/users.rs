@@ -11,7 +11,7 @@ use cg_domain::{
 };
 use cg_service::{
     memories::{self, MemoriesQuery},
-    users,
+    recall, users,
 };
 
 use crate::server::{console::pages::prelude::*, downloads::user_file};
@@ -71,7 +71,7 @@ fn caller_for_user(ctx: &PageContext) -> Result<Caller> {
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let caller = caller_for_user(ctx)?;
     let read_options = ReadOptions { other_orgs: Some(false), ..ReadOptions::default() };
-    let profile = users::get_profile(&ctx.service, &caller, &read_options, None).await?.within(TOKEN_BUDGET_MAX);
+    let profile = recall::get_profile(&ctx.service, &caller, &read_options, None).await?.within(TOKEN_BUDGET_MAX);
     let origin = OriginFilter::default();
     let query =
         MemoriesQuery { read_options, include_inactive: true, only_users: true, origin, page: ctx.page(PAGE_SIZE)? };

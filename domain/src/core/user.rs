@@ -16,7 +16,7 @@ pub struct UserId(Arc<str>);
 impl UserId {
     pub fn parse(field: &str, text: &str) -> Result<Self> {
         // A blank id is likely an unset variable. Taking it for no user would store or read too widely.
-        if crate::text::trim(text).is_empty() {
+        if super::strings::trim(text).is_empty() {
             return Err(Code::BlankText.at(field, "must not be blank"));
         }
         if text.contains('\0') {

@@ -28,7 +28,7 @@ const UNRELATED: [&str; 4] = [
 
 enum Backend {
     Onnx(Box<Onnx>),
-    Endpoint(Endpoint),
+    Endpoint(Box<Endpoint>),
 }
 
 pub struct Embedder {
@@ -74,7 +74,7 @@ impl Embedder {
 
     /// Blocks while it tries the endpoint.
     pub fn connect(endpoint: Endpoint) -> Result<Self> {
-        Self::probe(endpoint.model().into(), Backend::Endpoint(endpoint))
+        Self::probe(endpoint.model().into(), Backend::Endpoint(endpoint.into()))
     }
 
     fn probe(identity: Vec<u8>, backend: Backend) -> Result<Self> {

@@ -164,7 +164,9 @@ fn a_payment_is_found_through_a_provider_that_searches_five_blocks_at_most() {
     }
     let provider = stub::serve(move |_, body| {
         let request: Value = serde_json::from_str(body).unwrap();
-        let block = |name: &str| i64::from_str_radix(&request["params"][0][name].as_str().unwrap()[2..], 16).unwrap();
+        let block = |name: &str| {
+            i64::from_str_radix(request["params"][0][name].as_str().unwrap().trim_start_matches("0x"), 16).unwrap()
+        };
         let reply = match request["method"].as_str().unwrap() {
             // This makes the search start at the first block.
             "eth_blockNumber" => json!({ "result": "0x0" }),

@@ -13,10 +13,12 @@ use crate::support::{App, Home, eventually, stub};
 /// A status, a content type with any further headers, and a body.
 type Answer = (u16, &'static str, String);
 
+/// A request's texts, with the status that it got.
+type Request = (Vec<String>, u16);
+
 struct Endpoint {
     url: String,
-    /// The texts of each request, with the status that it got.
-    requests: Arc<Mutex<Vec<(Vec<String>, u16)>>>,
+    requests: Arc<Mutex<Vec<Request>>>,
 }
 
 impl Endpoint {

@@ -73,7 +73,7 @@ pub struct Document {
 ///
 /// The error is a plain lower-case cause for a person, such as "it is encrypted; save it without a password".
 pub fn read(format: Format, bytes: &[u8]) -> Result<Document, String> {
-    let text = || String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+    let text = || String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace('\r', "\n");
     match format {
         Format::Pdf => pdf::read(bytes),
         Format::Word => office::read(bytes, anydoc::Format::Docx),

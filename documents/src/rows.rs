@@ -35,12 +35,16 @@ fn filled(row: &[String]) -> impl Iterator<Item = &String> {
     row.iter().filter(|cell| !cell.is_empty())
 }
 
-/// A title fills far fewer cells than the table below it, or somewhat fewer and is set off by an empty row.
+/// A title fills far fewer cells than the table below it, or somewhat fewer and is set off by an empty row. The upper
+/// row of a header that has two counts as one too.
 fn title_rows(rows: &[Vec<String>]) -> usize {
     let widths: Vec<usize> = rows.iter().map(|row| filled(row).count()).collect();
     let widest = widths.iter().copied().max().unwrap_or(0);
-    let is_title =
-        |index: usize, width: usize| width * 2 <= widest || (width < widest && widths.get(index + 1) == Some(&0));
+    let has_figure =
+        |index: usize| rows.get(index).is_some_and(|row| row.iter().any(|it| it.starts_with(char::is_numeric)));
+    let is_header = |index: usize| widths.get(index) == Some(&widest) && !has_figure(index) && has_figure(index + 1);
+    let is_set_off = |index: usize| widths.get(index + 1) == Some(&0) || is_header(index + 1);
+    let is_title = |index: usize, width: usize| width * 2 <= widest || (width < widest && is_set_off(index));
     widths.iter().enumerate().position(|(index, width)| !is_title(index, *width)).unwrap_or(0)
 }
 
@@ -62,4 +66,11 @@ fn record(header: &[String], row: &[String]) -> String {
         None => value.clone(),
     });
     markdown::paragraph(&fields.collect::<Vec<_>>().join("; "))
+}
+
+#[test]
+fn the_lower_of_two_header_rows_names_the_columns() {
+    let rows = [["Details", "Values", ""], ["Room", "Seats", "Floor"], ["Heron", "12", "2"]];
+    let written = table("", rows.into_iter().map(|row| row.map(String::from).into()));
+    assert!(written.ends_with("Room: Heron; Seats: 12; Floor: 2\n"), "{written}");
 }

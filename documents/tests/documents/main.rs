@@ -26,6 +26,7 @@ fn cause(format: Format, bytes: impl AsRef<[u8]>) -> String {
 fn check(format: Format, source: &str, expected: &str) {
     assert_eq!(markdown(format, source), expected);
     assert_eq!(markdown(format, source.replace('\n', "\r\n")), expected, "with CRLF");
+    assert_eq!(markdown(format, source.replace('\n', "\r")), expected, "with CR");
 }
 
 fn zip(files: &[(&str, &str)]) -> Vec<u8> {

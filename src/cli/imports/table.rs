@@ -88,6 +88,8 @@ pub fn delimiter(head: &str) -> u8 {
 
 /// A table with no text column as Markdown, in which each row is a section.
 pub fn as_markdown(text: &str, delimiter: u8) -> String {
+    // Excel may name the delimiter in a first line.
+    let text = text.split_once('\n').filter(|(first, _)| first.starts_with("sep=")).map_or(text, |(_, rest)| rest);
     let cells = rows(text.as_bytes(), delimiter).into_records().flatten();
     cg_documents::table("", cells.map(|row| row.iter().map(String::from).collect()))
 }

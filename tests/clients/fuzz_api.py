@@ -408,6 +408,10 @@ def main(binary, *options):
         def before_call(_context, case, kwargs):
             operation = case.operation.definition.raw["operationId"]
             stock.turn_to(operation)
+            # If chance has let none of the first requests through, the known good fields go alone.
+            is_overdue = statuses[operation].total() >= 8 and min(statuses[operation]) >= 300
+            if is_overdue and operation not in NEVER_SUCCEED and isinstance(case.body, dict):
+                case.body = {}
             if dice.random() < 0.7:
                 aim(stock, case, operation, dice)
             case.headers.update(confine(stock, case, operation))

@@ -410,9 +410,10 @@ def main(binary, *options):
             stock.turn_to(operation)
             # If chance has let none of the first requests through, the known good fields go alone.
             is_overdue = statuses[operation].total() >= 8 and min(statuses[operation]) >= 300
-            if is_overdue and operation not in NEVER_SUCCEED and isinstance(case.body, dict):
+            if is_overdue and operation not in NEVER_SUCCEED and operation in BODIES:
                 case.body = {}
-            if dice.random() < 0.7:
+                case.headers.pop("Idempotency-Key", None)
+            if dice.random() < 0.7 or is_overdue:
                 aim(stock, case, operation, dice)
             case.headers.update(confine(stock, case, operation))
 

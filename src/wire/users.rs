@@ -107,7 +107,7 @@ pub struct UserProfile {
 }
 
 impl From<ProfileText> for UserProfile {
-    fn from(ProfileText { facts, text, omitted }: ProfileText) -> Self {
+    fn from(ProfileText { facts, text, omitted, .. }: ProfileText) -> Self {
         Self { text, facts: facts.iter().map(Into::into).collect(), omitted_fact_count: omitted }
     }
 }

@@ -110,6 +110,11 @@ impl Users {
             (_, Some(named)) => Ok(Self::One(named)),
         }
     }
+
+    /// The user that something new belongs to, if a request for these users makes it and it names `named`.
+    pub fn owner_of_new(&self, named: Option<UserId>) -> Result<Option<UserId>> {
+        Ok(self.narrowed_to(named)?.id().cloned())
+    }
 }
 
 impl From<Option<UserId>> for Users {

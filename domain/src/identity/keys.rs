@@ -134,7 +134,7 @@ impl Key {
     /// Creates a key that has no more scopes, users or lifetime than this one. `default_scopes` apply if none is requested.
     pub fn make(&self, params: NewKeyParams, default_scopes: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
         params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
-        let user = Users::from(self.user.clone()).narrowed_to(params.user)?.id().cloned();
+        let user = Users::from(self.user.clone()).owner_of_new(params.user)?;
         let mut scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(default_scopes));
         if user.is_some() {
             if params.makes_keys || params.scopes.iter().flatten().any(|it| !KeyScope::OF_USERS.contains(it)) {

@@ -102,8 +102,7 @@ impl MeiliDocument {
 }
 
 fn user_tag(user: &UserId) -> String {
-    // In hex, since a label ignores letter case.
-    tag("user", &hex::encode(user.as_str()))
+    tag("user", user.as_str())
 }
 
 fn peer_tag() -> String {

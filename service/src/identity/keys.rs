@@ -40,7 +40,7 @@ pub struct NewKey {
 
 pub async fn create_key(service: &Service, caller: &Caller, params: NewKeyParams) -> Result<NewKey> {
     must_make_keys(caller)?;
-    let params = NewKeyParams { user: caller.users.narrowed_to(params.user)?.id().cloned(), ..params };
+    let params = NewKeyParams { user: caller.users.owner_of_new(params.user)?, ..params };
     let key = caller.key.make(params, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
     add_key(service, caller.principal(), key, None).await
 }

@@ -70,7 +70,7 @@ pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenP
     if caller.token_signer.is_some() {
         return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
     }
-    let params = NewTokenParams { user: caller.users.narrowed_to(params.user)?.id().cloned(), ..params };
+    let params = NewTokenParams { user: caller.users.owner_of_new(params.user)?, ..params };
     issue_token(service, caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
 }
 

@@ -115,7 +115,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             entries
                 .into_iter()
                 .map(|mut it| {
-                    it.submission.user = users.narrowed_to(it.submission.user.take())?.id().cloned();
+                    it.submission.user = users.owner_of_new(it.submission.user.take())?;
                     it.into_draft(&requested, &author, &masker, clock::now())
                 })
                 .collect::<Result<Vec<_>>>()
@@ -197,8 +197,10 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
     counts.archived = gone.len();
     // A trace is made of what its session still holds.
     let restore_deleted = restore_deleted || format == Format::Session;
-    let keeps_readers = policy == PolicyChange::default() && !dry_run;
-    let digests = Vec::from_iter(all.iter().filter_map(|it| section_digest(&it.content, &it.attributes)));
+    let keeps_readers = format == Format::Files && policy == PolicyChange::default() && !dry_run;
+    let digests = Vec::from_iter(
+        all.iter().filter(|_| keeps_readers).filter_map(|it| section_digest(&it.content, &it.attributes)),
+    );
     let blank = ImportBatch { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
     while !all.is_empty() {
         let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
@@ -209,7 +211,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
     if !dry_run && !gone.is_empty() {
         service.tenants.write(&importer.org, ArchiveRemovedSections(gone.clone())).await?;
     }
-    if keeps_readers && format == Format::Files && counts.added + counts.updated + counts.archived > 0 {
+    if keeps_readers && counts.added + counts.updated + counts.archived > 0 {
         readers::pass_on(service, caller, &digests, &gone).await?;
     }
     Ok(counts)

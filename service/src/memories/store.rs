@@ -82,8 +82,7 @@ async fn store_all(
             .await?;
     for (index, submission) in submissions.iter_mut().enumerate() {
         directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
-        let users = caller.users.narrowed_to(submission.user.take()).map_err(|error| locate(index, error))?;
-        submission.user = users.id().cloned();
+        submission.user = caller.users.owner_of_new(submission.user.take()).map_err(|error| locate(index, error))?;
     }
     let replaced: Vec<_> = submissions.iter_mut().map(|it| std::mem::take(&mut it.replaces)).collect();
     limits::at_most_items("replaces", replaced.iter().map(Vec::len).sum(), BATCH_ITEMS_MAX)?;

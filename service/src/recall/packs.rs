@@ -72,7 +72,7 @@ pub async fn compile_pack(service: &Service, caller: &Caller, query: &PackQuery)
         };
         let outdated = recalled.hits.extract_if(.., is_outdated).collect();
         recalled.leave_out(outdated, Reason::Superseded);
-        let (contents, mut excluded) = pack::fill(&recalled.hits, &recalled.sources, token_budget - shown.tokens());
+        let (contents, mut excluded) = pack::fill(&recalled.hits, &recalled.sources, token_budget - shown.tokens);
         recalled.count(Reason::TokenBudgetExceeded, excluded.len());
         excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
         let saved = SavedPack {
@@ -137,7 +137,7 @@ pub async fn get_pack(service: &Service, caller: &Caller, id: PackId) -> Result<
     let render = move || {
         let stated = profile::stated_in(leading.into_iter().filter(|claim| claim.memory.is_readable()));
         let shown = Profile::of(stated).leading(saved.token_budget);
-        let contents = Contents::from_saved(included, excerpts, saved.labels, saved.token_budget - shown.tokens());
+        let contents = Contents::from_saved(included, excerpts, saved.labels, saved.token_budget - shown.tokens);
         Pack::new(saved, shown, contents, excluded)
     };
     service.compute.run(render).await

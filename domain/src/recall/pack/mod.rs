@@ -135,7 +135,7 @@ impl Pack {
     pub fn new(saved: SavedPack, profile: ProfileText, contents: Contents, mut excluded: Vec<Entry>) -> Self {
         excluded.retain(|_| saved.filter_counts.is_some());
         let Contents { included, text, text_tokens, .. } = contents;
-        let mut claim_tokens = profile.tokens();
+        let mut claim_tokens = profile.tokens;
         let mut sources = BTreeMap::new();
         for entry in &included {
             let statement = entry.statement();
@@ -151,7 +151,7 @@ impl Pack {
             .find(|(tokens, _)| claim_tokens + tokens <= saved.token_budget)
             .unwrap_or_default();
         Self {
-            tokens_used: (profile.tokens() + text_tokens).max(claim_tokens + summary_tokens),
+            tokens_used: (profile.tokens + text_tokens).max(claim_tokens + summary_tokens),
             source_tokens: sources.values().sum(),
             text: format!("{}\n{text}", profile.text).trim_matches('\n').into(),
             saved,

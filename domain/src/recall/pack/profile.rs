@@ -35,7 +35,8 @@ impl Profile {
         facts.sort_by_key(|fact| fact.kind);
         let lines = String::from_iter(facts.iter().map(line));
         let text = if facts.is_empty() { String::new() } else { labels.frame(&format!("{HEADING}{lines}")) };
-        ProfileText { omitted: self.facts.len() - facts.len(), facts, text }
+        let tokens = if text.is_empty() { 0 } else { tokens::count(&text) + 1 };
+        ProfileText { omitted: self.facts.len() - facts.len(), facts, text, tokens }
     }
 }
 
@@ -44,13 +45,8 @@ impl Profile {
 pub struct ProfileText {
     pub facts: Vec<ProfileFact>,
     pub text: String,
+    /// What it costs in front of a pack's passages.
+    pub tokens: usize,
     /// How many facts did not fit.
     pub omitted: usize,
-}
-
-impl ProfileText {
-    /// What it costs in front of a pack's passages.
-    pub fn tokens(&self) -> usize {
-        if self.text.is_empty() { 0 } else { tokens::count(&self.text) + 1 }
-    }
 }

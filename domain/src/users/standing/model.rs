@@ -16,7 +16,7 @@ pub struct Verdict {
     /// The chance that the candidate is a standing fact.
     pub chance: f64,
     /// The likeliest first.
-    pub kinds: [FactKind; KINDS.len()],
+    pub kinds: Vec<FactKind>,
 }
 
 impl Model {
@@ -35,9 +35,9 @@ impl Model {
             sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
         }
         let [fact, kinds @ ..] = sums;
-        let mut ranked = KINDS;
-        ranked.sort_by_key(|kind| KINDS.iter().zip(kinds).find(|(it, _)| *it == kind).map(|(_, sum)| -sum));
-        Verdict { chance: logistic(f64::from(fact) / 100.0), kinds: ranked }
+        let mut ranked = Vec::from_iter(KINDS.into_iter().zip(kinds));
+        ranked.sort_by_key(|(_, sum)| -sum);
+        Verdict { chance: logistic(f64::from(fact) / 100.0), kinds: ranked.into_iter().map(|(kind, _)| kind).collect() }
     }
 }
 

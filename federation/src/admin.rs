@@ -98,9 +98,9 @@ impl Federation {
         let db = federation::parts(&self.service).db;
         let digits = |text: &str| text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
         if digits(fingerprint) != digits(&identity.fingerprint) {
-            return Err(
-                Code::BrokenRule.at("fingerprint", format!("is not that of the peer's key, {}", identity.fingerprint))
-            );
+            let advice = "someone else may be answering at that address, so confirm it with the peer's operator first";
+            let problem = format!("is not that of the peer's key, {}; {advice}", identity.fingerprint);
+            return Err(Code::BrokenRule.at("fingerprint", problem));
         }
         let key = PublicKey(identity.public_key.0);
         let conn = db.system().await?;

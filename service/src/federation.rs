@@ -56,8 +56,9 @@ pub fn note_commit(service: &Service, org: &OrgId, committed: Committed) {
     service.commits.add(org, committed);
 }
 
+/// Works while the org is suspended, as opting out does.
 pub async fn own_participation(service: &Service, caller: &Caller) -> Result<Participation> {
-    caller.must_have(KeyScope::Read)?;
+    caller.key.must_have(KeyScope::Read)?;
     participation(service, &caller.org.id).await
 }
 

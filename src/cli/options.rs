@@ -219,6 +219,10 @@ pub struct OriginArgs {
 }
 
 impl OriginArgs {
+    pub fn given(&self) -> impl Iterator<Item = &str> {
+        [&self.source, &self.since, &self.until].into_iter().filter_map(Option::as_deref)
+    }
+
     pub fn params(&self, client: &Client) -> Result<MemoryParams> {
         let source_uri = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
         Ok(MemoryParams {

@@ -16,7 +16,7 @@ use cg_domain::{
         Checkpoint, Session,
         erasure::{self, Copies, Erasure, Texts},
         event::Event,
-        prompts,
+        prompts, run_events,
     },
     text,
 };
@@ -53,6 +53,10 @@ pub struct Erased {
     pub memories: usize,
     /// Titles and metadata, counted by session, and checkpoints' reasons.
     pub labels: usize,
+    /// The workflow runs that lose an event, and so cannot go on.
+    pub runs: usize,
+    /// The publications that are withdrawn, since their sessions change.
+    pub publications: usize,
     /// The checkpoint that signs the erasure in the session that the request named.
     pub checkpoint: Option<Checkpoint>,
 }
@@ -68,6 +72,8 @@ struct ChosenEvents {
     tombstones: Vec<Tombstone>,
     /// The titles that the prompts may have given their sessions.
     titles: HashSet<String>,
+    /// The sessions whose workflow runs the events belong to.
+    runs: HashSet<SessionId>,
 }
 
 impl ChosenEvents {
@@ -76,6 +82,7 @@ impl ChosenEvents {
         self.contents.insert((session.id, text::fingerprint(&event.body.content)));
         self.titles.extend(erasure::is_prompt(&event).then(|| prompts::title(&event.body.content)));
         self.tombstones.extend(Tombstone::of_event(session, &event));
+        self.runs.extend(event.header.event_type.starts_with(run_events::EVENT_PREFIX).then_some(session.id));
         if self.sample.len() < SAMPLE_EVENTS {
             self.sample.push(event);
         }
@@ -113,7 +120,11 @@ impl SessionState {
             let all = deletion::of_sessions(conn, &self.owner, &ids, Some(scope).filter(|it| !it.is_empty())).await?;
             Result::<_>::Ok(self.choose_memories(&all, target, &copies, &chosen, &changed))
         };
-        let mut erased = Erased { labels: relabelled.len() + reasons.len(), ..Erased::default() };
+        let labels = relabelled.len() + reasons.len();
+        let mut erased = Erased { labels, runs: chosen.runs.len(), ..Erased::default() };
+        for id in &changed {
+            erased.publications += usize::from(publications::get(&tx, *id).await?.is_some());
+        }
         if dry_run {
             erased.memories = memories_to_delete(&tx).await?.len();
             tx.commit().await?;

@@ -66,6 +66,11 @@ pub struct ScopeFilter {
 }
 
 impl ScopeFilter {
+    pub fn only_unscoped() -> Self {
+        // No scope starts with a slash.
+        Self { under: Scope("/".into()), include_unscoped: true }
+    }
+
     pub fn admits(&self, scope: &Scope) -> bool {
         self.under.contains(scope) || (self.include_unscoped && scope.is_empty())
     }

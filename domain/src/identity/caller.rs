@@ -59,7 +59,13 @@ impl Caller {
 
     /// Every operation on an org's data starts with this.
     pub fn must_have(&self, scope: KeyScope) -> Result<()> {
-        self.must_be_active().and_then(|()| self.key.must_have(scope))
+        self.must_be_active()?;
+        match self.agent.role.filter(|role| self.key.is_login && !role.scopes().contains(&scope)) {
+            Some(role) => {
+                Err(Code::Forbidden.because(format!("your role, {role}, may not {}", scope.action_description())))
+            }
+            None => self.key.must_have(scope),
+        }
     }
 
     /// For a write whose reply includes stored data.

@@ -112,6 +112,18 @@ impl Key {
             .because(format!("this key may not {}: it lacks the scope `{scope}`", scope.action_description())))
     }
 
+    pub fn has_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|end| end <= now)
+    }
+
+    /// Whether its agent, which holds `all`, needs it to go on making keys. A key that expires sooner, such as a
+    /// rotated one, is no substitute: it can make no key that outlasts it.
+    pub fn is_last_maker(&self, all: &[Self], now: Timestamp) -> bool {
+        let lasts = |end| self.expires_at.is_some_and(|own| end >= own && end > now);
+        let is_substitute = |it: &Self| it.id != self.id && it.makes_keys && it.expires_at.is_none_or(lasts);
+        self.makes_keys && !all.iter().any(is_substitute)
+    }
+
     /// The latest expiry of any key that this one creates. A login sets none, since the person does not expire.
     pub fn max_child_expiry(&self) -> Option<Timestamp> {
         self.expires_at.filter(|_| !self.is_login)
@@ -166,6 +178,11 @@ impl Key {
             ..Self::unbounded(id, limits::name("name", &params.name)?, now)
         })
     }
+}
+
+/// Whether an agent with these keys, and no password, can make itself no other.
+pub fn is_locked_out(held: &[Key], now: Timestamp) -> bool {
+    !held.iter().any(|key| key.makes_keys && !key.has_expired(now))
 }
 
 pub type KeyDigest = [u8; 32];

@@ -16,6 +16,7 @@ pub enum BrowseFilter {
     Locked,
     /// Hidden or archived.
     Withdrawn,
+    Expired,
 }
 
 impl BrowseFilter {
@@ -28,6 +29,7 @@ impl BrowseFilter {
             Self::Federated => owner.org.is_remote(),
             Self::Locked => memory.is_locked(),
             Self::Withdrawn => memory.is_withdrawn(),
+            Self::Expired => memory.is_expired(memory.now()),
         }
     }
 }

@@ -24,7 +24,7 @@ impl RunChange {
         draft
     }
 
-    fn of(event: &Event) -> Option<Self> {
+    pub fn of(event: &Event) -> Option<Self> {
         let mut data = event.body.data.clone();
         data.insert("change".into(), event.header.event_type.strip_prefix(EVENT_PREFIX)?.into());
         serde_json::from_value(data.into()).ok()

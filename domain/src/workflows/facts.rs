@@ -36,6 +36,17 @@ pub struct Check {
 }
 
 impl Check {
+    /// What the check wants, and what the facts hold instead.
+    pub fn describe(&self, facts: &Object) -> String {
+        let wanted = match self.exists {
+            Some(true) => "set".into(),
+            Some(false) => "absent".into(),
+            None => self.equals.to_string(),
+        };
+        let found = at(facts, &self.path).map_or("not set".into(), Value::to_string);
+        format!("{} must be {wanted}, and is {found}", self.path)
+    }
+
     pub fn holds(&self, facts: &Object) -> bool {
         match (at(facts, &self.path), self.exists) {
             (found, Some(wanted)) => found.is_some() == wanted,

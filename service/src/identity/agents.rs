@@ -34,7 +34,7 @@ use super::{
 use crate::Service;
 
 /// The scopes that a member's key grants a new agent, unless the registration names others.
-const DEFAULT_GRANTED_SCOPES: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
+pub(super) const DEFAULT_GRANTED_SCOPES: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
 
 #[derive(Debug)]
 pub struct Registered {
@@ -52,6 +52,14 @@ pub async fn list_agents(service: &Service, caller: &Caller, page: &PageRequest)
     caller.must_have(KeyScope::Read)?;
     let Page { items, next } = agents::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await?;
     Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
+}
+
+/// The org's first `limit` agents and people. It works while the org is suspended, since keys and usage name them.
+pub async fn list_members(service: &Service, caller: &Caller, limit: usize) -> Result<Vec<Agent>> {
+    caller.key.must_have(KeyScope::Read)?;
+    let page = PageRequest { limit, after: None };
+    let members = agents::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, &page).await?.items;
+    Ok(members.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect())
 }
 
 /// Changes the default access policy of the caller's new memories.

@@ -1,4 +1,4 @@
-//! Making, rotating and revoking API keys. Nobody can make one for another agent, since it would read as that agent.
+//! Making, rotating and revoking API keys. A key reads as its agent, so only an owner can make one for another agent.
 
 use cg_actors::{
     clock,
@@ -15,8 +15,9 @@ use cg_domain::{
         time::Timestamp,
     },
     identity::{
+        agent::AgentStatus,
         caller::Caller,
-        keys::{Key, KeyDigest, KeyScope, NewKeyParams},
+        keys::{self, Key, KeyDigest, KeyScope, NewKeyParams},
     },
     orgs::audit::AuditEntry,
 };
@@ -26,7 +27,7 @@ use cg_sql::{
 };
 use chrono::TimeDelta;
 
-use super::authenticate;
+use super::{agents::DEFAULT_GRANTED_SCOPES, authenticate};
 use crate::Service;
 
 const OVERLAP_SECONDS: i64 = 86_400;
@@ -71,6 +72,22 @@ pub async fn rotate_key(
     let key =
         caller.key.make(NewKeyParams { name, scopes, makes_keys, user, expires_at }, &[], clock::new_id(), now)?;
     add_key(service, caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
+}
+
+/// Gives a locked-out agent a new first key. For an owner, whose export already holds the agent's private memories.
+pub async fn issue_key(
+    service: &Service,
+    caller: &Caller,
+    agent: AgentId,
+    scopes: Option<Vec<KeyScope>>,
+) -> Result<NewKey> {
+    caller.must_be_active().and_then(|()| caller.must_be_owner())?;
+    must_make_keys(caller)?;
+    let params = NewKeyParams { name: "recovery".into(), scopes, makes_keys: true, ..NewKeyParams::default() };
+    let key = caller.key.make(params, DEFAULT_GRANTED_SCOPES, clock::new_id(), clock::now())?;
+    let secret = authenticate::new_key();
+    let write = IssueKey { owner: caller.principal(), agent, key: key.clone(), digest: sha256::digest(&secret) };
+    service.tenants.write(&caller.org.id, write).await.map(|()| NewKey { key, secret })
 }
 
 /// The caller's own keys, or with `manage` another agent's.
@@ -138,11 +155,7 @@ impl Write for AddKey {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        if cg_sql::identity::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
-            return Err(
-                Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
-            );
-        }
+        must_have_room(&cg_sql::identity::keys::list(&unit.tx, self.owner.agent).await?)?;
         cg_sql::identity::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
         let mut entry = unit.entry("create_key", &self.owner);
         if let Some((old, end)) = self.replaces {
@@ -150,6 +163,43 @@ impl Write for AddKey {
             entry = unit.entry("rotate_key", &self.owner).with("replaces", old);
         }
         unit.audit(entry.with("key_id", self.key.id));
+        Ok(())
+    }
+}
+
+fn must_have_room(held: &[Key]) -> Result<()> {
+    if held.len() >= KEYS_PER_AGENT_MAX {
+        return Err(Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first")));
+    }
+    Ok(())
+}
+
+struct IssueKey {
+    owner: Principal,
+    agent: AgentId,
+    key: Key,
+    digest: KeyDigest,
+}
+
+impl Write for IssueKey {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let agent = agents::get(&unit.tx, &self.owner.org, self.agent).await?;
+        if agent.role.is_some() {
+            return Err(Code::Forbidden.because("nobody may make a person's key; the operator can reset their password"));
+        }
+        if agent.status == AgentStatus::Deleted {
+            return Err(Code::BrokenRule.because("this agent has been deleted for good"));
+        }
+        let held = cg_sql::identity::keys::list(&unit.tx, agent.id).await?;
+        if !keys::is_locked_out(&held, unit.now) {
+            return Err(Code::BrokenRule.because("this agent has a key that makes keys; if that is lost, revoke it first"));
+        }
+        must_have_room(&held)?;
+        cg_sql::identity::keys::insert(&unit.tx, agent.id, &self.key, Some(&self.digest)).await?;
+        let entry = unit.entry("issue_key", &self.owner).with("key_id", self.key.id);
+        unit.audit(AuditEntry { target: Some(agent.id), ..entry });
         Ok(())
     }
 }
@@ -178,17 +228,11 @@ impl Write for RevokeKey {
             must_make_keys(caller)?;
         }
         if holder == caller.agent.id
-            && key.makes_keys
             && people::of_agent(&unit.tx, &caller.org.id, holder).await?.is_none()
+            && key.is_last_maker(&cg_sql::identity::keys::list(&unit.tx, holder).await?, unit.now)
         {
-            // A key that expires sooner, such as a rotated one, does not count: it can make no key that outlasts it.
-            let lasts = |end| key.expires_at.is_some_and(|own| end >= own && end > unit.now);
-            let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(lasts);
-            if !cg_sql::identity::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
-                return Err(Code::BrokenRule.because(
-                    "this is the agent's last key that can make keys, or the longest-lived; rotate it instead",
-                ));
-            }
+            return Err(Code::BrokenRule
+                .because("this is the agent's last key that can make keys, or the longest-lived; rotate it instead"));
         }
         cg_sql::identity::keys::revoke(&unit.tx, *id).await?;
         if !key.is_login {

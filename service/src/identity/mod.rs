@@ -3,6 +3,7 @@
 mod agents;
 mod authenticate;
 mod console;
+mod console_forms;
 mod grantees;
 mod keys;
 mod lifecycle;
@@ -26,14 +27,15 @@ use passwords::Passwords;
 use revocations::RevocationWatcher;
 
 pub(crate) use agents::register_as;
-pub use agents::{Registered, list_agents, own_agent, register_agent, set_defaults};
+pub use agents::{Registered, list_agents, list_members, own_agent, register_agent, set_defaults};
 pub use authenticate::{authenticate, new_key};
 pub use console::{
     COOKIE_LIFE, ConsoleVisitor, close_console, console_visitor, cookie_name, follow_console_link, new_cookie,
     open_console, open_console_as_person,
 };
+pub use console_forms::FormSubmission;
 pub(crate) use grantees::{grantee_directory_for, resolve_grantees};
-pub use keys::{NewKey, create_key, list_keys, revoke_key, rotate_key};
+pub use keys::{NewKey, create_key, issue_key, list_keys, revoke_key, rotate_key};
 pub(crate) use keys::{add_key, check_may_publish};
 pub use lifecycle::set_agent_status;
 pub(crate) use lifecycle::suspend_idle;

@@ -47,6 +47,8 @@ pub struct Invited {
     pub invitation: Invitation,
     /// Shown once. Only its digest is stored.
     pub code: String,
+    /// The address is a member's, who chooses a new password with the code.
+    pub is_reset: bool,
 }
 
 pub async fn list_people(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Person>> {
@@ -56,7 +58,7 @@ pub async fn list_people(service: &Service, caller: &Caller, page: &PageRequest)
 
 pub async fn invite(service: &Service, caller: &Caller, invitee: Invitee) -> Result<Invited> {
     caller.must_be_able_to_give(invitee.role)?;
-    invite_to(service, &caller.org.id, Some(caller.agent.id), invitee).await
+    invite_to(service, &caller.org.id, Some(caller), invitee).await
 }
 
 /// Only the operator may invite an existing member, which lets the member choose a new password. Anyone else could use
@@ -100,7 +102,7 @@ fn no_invitation() -> Error {
     Code::Unauthenticated.because("this invitation is unknown, used or expired; ask for another")
 }
 
-async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, invitee: Invitee) -> Result<Invited> {
+async fn invite_to(service: &Service, org: &OrgId, inviter: Option<&Caller>, invitee: Invitee) -> Result<Invited> {
     let days = limits::count("expires_in_days", invitee.days, INVITATION_DAYS, INVITATION_DAYS_MAX)?;
     let code = keys::secret(INVITATION_PREFIX, clock::random_bytes());
     let now = clock::now();
@@ -109,26 +111,31 @@ async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, 
         org: org.clone(),
         email: people::email(&invitee.email)?,
         role: invitee.role,
-        invited_by,
+        invited_by: inviter.map(|caller| caller.agent.id),
         expires_at: now + TimeDelta::days(days as i64),
         created_at: now,
     };
-    let invitation = service.tenants.write(org, CreateInvitation { invitation, digest: sha256::digest(&code) }).await?;
-    Ok(Invited { invitation, code })
+    let may_replace_owners = inviter.is_none_or(Caller::is_owner);
+    let write = CreateInvitation { invitation, digest: sha256::digest(&code), may_replace_owners };
+    let (invitation, is_reset) = service.tenants.write(org, write).await?;
+    Ok(Invited { invitation, code, is_reset })
 }
 
 struct CreateInvitation {
     invitation: Invitation,
     digest: KeyDigest,
+    may_replace_owners: bool,
 }
 
 impl Write for CreateInvitation {
-    type Output = Invitation;
+    /// With whether the address is a member's already.
+    type Output = (Invitation, bool);
 
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Invitation> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         let mut invitation = self.invitation.clone();
         let org = unit.org()?.id.clone();
-        match cg_sql::identity::people::by_email(&unit.tx, &org, &invitation.email).await? {
+        let member = cg_sql::identity::people::by_email(&unit.tx, &org, &invitation.email).await?;
+        match &member {
             Some(_) if invitation.invited_by.is_some() => {
                 return Err(Code::BrokenRule.at("email", "belongs to the org already"));
             }
@@ -138,7 +145,11 @@ impl Write for CreateInvitation {
             }
             None => {}
         }
-        if cg_sql::identity::people::invitations(&unit.tx, &org, unit.now).await?.len() >= OPEN_INVITATIONS_MAX {
+        let open = cg_sql::identity::people::invitations(&unit.tx, &org, unit.now).await?;
+        if !self.may_replace_owners && open.iter().any(|it| it.email == invitation.email && it.role == Role::Owner) {
+            return Err(Code::Forbidden.at("email", "is invited as an owner, and only an owner may replace that"));
+        }
+        if open.len() >= OPEN_INVITATIONS_MAX {
             return Err(Code::BrokenRule.because(format!("an org may have {OPEN_INVITATIONS_MAX} open invitations")));
         }
         cg_sql::identity::people::invite(&unit.tx, &invitation, &self.digest).await?;
@@ -147,7 +158,7 @@ impl Write for CreateInvitation {
         unit.audit(
             unit.entry("invite_person", &inviter).with("invitation_id", invitation.id).with("role", invitation.role),
         );
-        Ok(invitation)
+        Ok((invitation, member.is_some()))
     }
 }
 
@@ -223,6 +234,7 @@ impl Write for SetRole {
         }
         let agent = Agent { role: Some(self.role), updated_at: unit.now, ..before };
         agents::save(&unit.tx, &agent).await?;
+        cg_sql::identity::console::set_login_scopes(&unit.tx, self.id, self.role.scopes()).await?;
         let entry = unit.entry("set_role", &self.caller.principal()).with("role", self.role);
         unit.audit(AuditEntry { target: Some(self.id), ..entry });
         let account = cg_sql::identity::people::of_agent(&unit.tx, &agent.org, self.id).await?;

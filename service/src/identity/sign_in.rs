@@ -83,7 +83,7 @@ pub async fn sign_in(
     from: IpAddr,
     params: NewTokenParams,
 ) -> Result<Token> {
-    let org = OrgId::parse("org_id", org)?;
+    let org = org_meant_by(service, OrgId::parse("org_id", org)?).await?;
     let email = people::email(email)?;
     let account = check_password(service, &org, &email, password, from).await?;
     log_in(service, &org, account, params).await
@@ -128,6 +128,12 @@ pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<
 pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
     let (agent, login) = service.tenants.write(org, CreateLogin { account, params }).await?;
     issue_token(service, agent, login).await
+}
+
+/// The name's letter case counts only if several orgs differ by it alone.
+async fn org_meant_by(service: &Service, typed: OrgId) -> Result<OrgId> {
+    let alike = cg_sql::db::tenants::named_alike(&service.db.system().await?, &typed).await?;
+    Ok(<[_; 1]>::try_from(alike).map_or(typed, |[only]| only))
 }
 
 fn wrong_password() -> Error {

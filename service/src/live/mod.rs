@@ -28,6 +28,7 @@ pub use listener::{Channel, Event, listen};
 pub use watches::{
     NewWatchParams, NotificationFilter, create_watch, deactivate_watch, list_notifications, list_watches,
 };
+pub use webhooks::{Delivery, describe_delivery};
 pub(crate) use webhooks::{
     FinishDelivery, Render, deliver_webhook, delivery_failed, guards_webhooks, post_webhook, receiver_lane,
     webhook_timeout,

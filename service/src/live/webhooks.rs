@@ -17,13 +17,14 @@ use cg_domain::{
         job::{Job, JobType},
         time::Timestamp,
     },
-    identity::agent::AgentStatus,
+    identity::{agent::AgentStatus, caller::Caller, keys::KeyScope},
     live::watch::{Notification, PAUSED, Watch, Webhook},
     memories::claim::VisibleClaim,
     orgs::OrgStatus,
     text::terms,
 };
 use cg_sql::{
+    Conn,
     db::{jobs, tenants},
     identity::agents,
     live::{notifications, watches},
@@ -149,6 +150,38 @@ fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
     format!("v1,{}", BASE64_STANDARD.encode(tag))
 }
 
+/// What a delivery's job would send, and where.
+#[derive(Debug)]
+pub struct Delivery {
+    pub watch: Watch,
+    /// `None` if it can no longer be read.
+    pub claim: Option<VisibleClaim>,
+}
+
+/// `None` for any job but one of the caller's own webhooks, and once its watch has been swept.
+pub async fn describe_delivery(service: &Service, caller: &Caller, job: &Job) -> Result<Option<Delivery>> {
+    caller.must_have(KeyScope::Read)?;
+    let owner = caller.principal();
+    let field = |name| job.payload_summary.get(name).and_then(Value::as_str).filter(|_| job.owner == owner);
+    let Some((watch, notification)) = field("query_id").zip(field("notification_id")) else { return Ok(None) };
+    let conn = service.db.reader(&owner).await?;
+    let watch = match watches::get(&conn, &owner, watch.parse()?).await {
+        Err(error) if error.code == Code::NotFound => return Ok(None),
+        watch => watch?,
+    };
+    let claim = match notifications::get(&conn, &owner, job.created_at, notification.parse()?).await? {
+        Some(notification) => readable_claim(&conn, &notification).await?,
+        None => None,
+    };
+    Ok(Some(Delivery { watch, claim }))
+}
+
+async fn readable_claim(conn: &Conn, notification: &Notification) -> Result<Option<VisibleClaim>> {
+    let visible = memories::load_visible(conn, &notification.owner, &[notification.memory], clock::now()).await?;
+    let mut readable = visible.values().filter(|memory| memory.is_readable());
+    Ok(readable.find_map(|memory| VisibleClaim::by_id(memory, notification.claim)))
+}
+
 async fn prepare_delivery(
     service: &Service,
     Job { owner, .. }: &Job,
@@ -159,11 +192,7 @@ async fn prepare_delivery(
         return Ok(None);
     };
     let watch = watches::get(&conn, owner, payload.watch).await?;
-    let visible = memories::load_visible(&conn, owner, &[notification.memory], clock::now()).await?;
-    let claim = visible
-        .values()
-        .filter(|memory| memory.is_readable())
-        .find_map(|memory| VisibleClaim::by_id(memory, notification.claim));
+    let claim = readable_claim(&conn, &notification).await?;
     let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
     let agent = agents::get(&conn, &owner.org, owner.agent).await?;
     let org = tenants::get(&conn, &owner.org).await?;

@@ -19,7 +19,7 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn,
-    memories::{ClaimFilter, ListFilter, ListedRow},
+    memories::{ClaimFilter, ListFilter, ListedRow, deletion},
 };
 
 use super::visible::{load_visible, load_visible_bounded};
@@ -49,6 +49,20 @@ pub async fn get(service: &Service, caller: &Caller, id: MemoryId) -> Result<Arc
         .await?
         .remove(&id)
         .ok_or_else(MemoryId::not_found)
+}
+
+/// Those of the memories that the caller can see, in the order of `ids`.
+pub async fn get_many(service: &Service, caller: &Caller, ids: &[MemoryId]) -> Result<Vec<Arc<VisibleMemory>>> {
+    caller.must_have(KeyScope::Read)?;
+    let reader = caller.principal();
+    let mut visible = load_visible(&service.db.reader(&reader).await?, &reader, ids, clock::now()).await?;
+    Ok(ids.iter().filter_map(|id| visible.remove(id)).collect())
+}
+
+/// The memory in recall that corrects this one, if the caller can see it.
+pub async fn find_correction(service: &Service, caller: &Caller, id: MemoryId) -> Result<Option<MemoryId>> {
+    let correction = deletion::active_correction(&service.db.tenant(&caller.org.id).await?, id).await?;
+    Ok(get_many(service, caller, correction.as_slice()).await?.first().map(|memory| memory.id))
 }
 
 pub async fn get_claim(service: &Service, caller: &Caller, id: ClaimId) -> Result<VisibleClaim> {

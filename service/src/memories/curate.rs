@@ -53,7 +53,15 @@ pub async fn set_access(
     change: AccessChange,
 ) -> Result<Arc<VisibleMemory>> {
     caller.must_read_and(KeyScope::Write)?;
-    let change = checked_access_change(service, caller, change).await?;
+    set_checked_access(service, caller, id, checked_access_change(service, caller, change).await?).await
+}
+
+pub(super) async fn set_checked_access(
+    service: &Service,
+    caller: &Caller,
+    id: MemoryId,
+    change: AccessChange,
+) -> Result<Arc<VisibleMemory>> {
     let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
     service.tenants.write(&caller.agent.org, write).await
 }
@@ -110,7 +118,7 @@ pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: Str
     Stored::new(Arc::unwrap_or_clone(new), masked)
 }
 
-async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
+pub(super) async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
     identity::resolve_grantees(service, caller, &mut change.policy, "").await?;
     core::must_be_payable(service, Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
     let rules = core::content_rules(service, &caller.org).await?;

@@ -14,7 +14,7 @@ use cg_domain::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
     },
-    memories::{VisibleMemory, claim::VisibleClaim, filters::BrowseFilter},
+    memories::{VisibleMemory, claim::VisibleClaim, filters::{BrowseFilter, OriginFilter}},
     text::entities::{Entity, alias_key},
 };
 use cg_sql::memories::browse;
@@ -29,14 +29,15 @@ pub async fn list_by_filter(
     service: &Service,
     caller: &Caller,
     browse_filter: BrowseFilter,
+    origin: &OriginFilter,
     read_options: &ReadOptions,
     page: &PageRequest,
 ) -> Result<Page<Arc<VisibleMemory>>> {
     caller.must_have(KeyScope::Read)?;
     let read_context = caller.read_context(read_options, clock::now());
     let conn = service.db.reader(&read_context.reader).await?;
-    let Page { items, next } =
-        Page::cut(browse::list(&conn, &read_context, browse_filter, page).await?, page.limit, |cursor| *cursor);
+    let listed = browse::list(&conn, &read_context, browse_filter, origin, page).await?;
+    let Page { items, next } = Page::cut(listed, page.limit, |cursor| *cursor);
     let ids = Vec::from_iter(items.iter().map(|cursor| MemoryId(cursor.id)));
     let mut visible = load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
     Ok(Page { items: ids.iter().filter_map(|id| visible.remove(id)).collect(), next })

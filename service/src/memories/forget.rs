@@ -1,6 +1,6 @@
 //! Deleting memories, by id or by filter.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::{HashMap, HashSet}, sync::Arc};
 
 use cg_actors::{
     clock,
@@ -21,7 +21,7 @@ use cg_sql::{
     recall::packs,
 };
 
-use super::{browse, visible::load_visible};
+use super::{browse, derived::count_derived, visible::load_visible};
 use crate::{Service, core};
 
 const SAMPLE_ITEMS: usize = 20;
@@ -44,17 +44,51 @@ pub struct Forgotten {
     pub not_deletable: usize,
     pub pack_questions: usize,
     pub erased_events: usize,
+    /// In a dry run, how many memories in recall were derived from those that match.
+    pub derived: usize,
     /// In a dry run, the newest of those that match.
     pub sample: Vec<Arc<VisibleMemory>>,
+}
+
+#[derive(Debug, Default)]
+pub struct DeletionPreview {
+    pub other_versions: usize,
+    pub derived: usize,
+    pub erased_events: usize,
 }
 
 /// Deletes one of the caller's own memories, with its earlier versions and any events that it was captured from.
 pub async fn forget(service: &Service, caller: &Caller, id: MemoryId) -> Result<()> {
     caller.must_read_and(KeyScope::Write)?;
+    Grant::own(&caller.principal(), &*browse::get(service, caller, id).await?, clock::now())?;
+    forget_own(service, caller, &[id]).await
+}
+
+/// Deletes memories that are known to be the caller's own.
+pub(super) async fn forget_own(service: &Service, caller: &Caller, ids: &[MemoryId]) -> Result<()> {
+    let delete = || service.tenants.write(&caller.org.id, DeleteMemories { author: caller.principal(), ids: ids.into() });
+    let captured = delete().await?;
+    if !captured.is_empty() {
+        erase_captured(service, caller, captured, false).await?;
+        // The first write deleted nothing, and the erasure took only what hooks had captured.
+        delete().await?;
+    }
+    Ok(())
+}
+
+/// What deleting the caller's memories would take with them.
+pub async fn preview_deletion(service: &Service, caller: &Caller, ids: &[MemoryId]) -> Result<DeletionPreview> {
+    caller.must_read_and(KeyScope::Write)?;
     let author = caller.principal();
-    Grant::own(&author, &*browse::get(service, caller, id).await?, clock::now())?;
-    let captured = service.tenants.write(&caller.org.id, DeleteMemory { author, id }).await?;
-    erase_captured(service, caller, captured, false).await.map(drop)
+    let conn = service.db.reader(&author).await?;
+    let versions = HashSet::<_>::from_iter(deletion::with_versions(&conn, ids).await?);
+    let captured = captured_versions(&conn, &author, ids).await?;
+    drop(conn);
+    Ok(DeletionPreview {
+        other_versions: versions.len().saturating_sub(ids.len()),
+        derived: count_derived(service, caller, &Vec::from_iter(versions)).await?,
+        erased_events: erase_captured(service, caller, captured, true).await?,
+    })
 }
 
 /// Deletes the memories that match the filter, or in a dry run counts them.
@@ -94,6 +128,7 @@ async fn preview(service: &Service, caller: &Caller, selection: &Selection) -> R
     Ok(Forgotten {
         matched: matched + unstored,
         pack_questions,
+        derived: count_derived(service, caller, &ids).await?,
         erased_events: erase_captured(service, caller, captured, true).await?,
         sample: newest.iter().filter_map(|id| visible.remove(id)).collect(),
         ..Forgotten::default()
@@ -149,20 +184,20 @@ async fn captured_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) ->
     deletion::kept_among(conn, author, &deletion::with_versions(conn, ids).await?).await
 }
 
-struct DeleteMemory {
+struct DeleteMemories {
     author: Principal,
-    id: MemoryId,
+    ids: Vec<MemoryId>,
 }
 
-impl Write for DeleteMemory {
+impl Write for DeleteMemories {
     /// The captured memories that an erasure must delete instead.
     type Output = Vec<SessionMemory>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         unit.flush().await?;
-        let captured = captured_versions(&unit.tx, &self.author, &[self.id]).await?;
+        let captured = captured_versions(&unit.tx, &self.author, &self.ids).await?;
         if captured.is_empty() {
-            unit.delete(&self.author, &[self.id]).await?;
+            unit.delete(&self.author, &self.ids).await?;
         }
         Ok(captured)
     }

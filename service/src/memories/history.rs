@@ -27,7 +27,7 @@ use cg_domain::{
 };
 use cg_sql::memories::overrides;
 
-use super::{browse, claim_links::load_links, visible::VisibleMemories};
+use super::{browse, claim_links::{RECALLED_STATEMENTS_MAX, load_links}, visible::VisibleMemories};
 use crate::Service;
 
 const HISTORY_STATEMENTS_MAX: usize = 200;
@@ -36,6 +36,15 @@ const HISTORY_STATEMENTS_MAX: usize = 200;
 pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
     let (claim, links) = linked_claim(service, caller, id).await?;
     service.compute.run(move || links.history(&claim)).await
+}
+
+/// The claims' links to what supersedes or disputes them, as far as the caller can read that.
+pub async fn link_claims(service: &Service, caller: &Caller, claims: Vec<VisibleClaim>) -> Result<ClaimLinks> {
+    caller.must_have(KeyScope::Read)?;
+    let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
+    let conn = service.db.reader(&read_context.reader).await?;
+    let loaded = claims.iter().map(|claim| (claim.memory.id, claim.memory.clone())).collect();
+    load_links(&conn, Some(&service.compute), &read_context, None, claims, loaded, RECALLED_STATEMENTS_MAX).await
 }
 
 /// A claim, with all that the caller can read of its fact.

@@ -1,8 +1,10 @@
 //! Storing, listing, changing and deleting memories, and the links of supersession and conflict between their claims.
 
 mod browse;
+mod bulk;
 mod claim_links;
 mod curate;
+mod derived;
 mod expire;
 mod explore;
 mod forget;
@@ -20,13 +22,15 @@ use crate::{
     scheduler::{self, POLL},
 };
 
-pub use browse::{ClaimsQuery, MemoriesQuery, get, get_claim, list, list_claims};
+pub use browse::{ClaimsQuery, MemoriesQuery, find_correction, get, get_claim, get_many, list, list_claims};
+pub use bulk::{BulkChange, BulkOutcome, change_many};
 pub(crate) use claim_links::{RECALLED_STATEMENTS_MAX, find_rivals, load_links};
 pub use curate::{AccessChange, edit, set_access, set_claim_access, set_curation};
+pub use derived::count_derived;
 pub use expire::expire_claims;
 pub use explore::{claims_about, list_by_filter, top_entities};
-pub use forget::{ForgetFilter, Forgotten, forget, forget_matching};
-pub use history::{history, override_supersession};
+pub use forget::{DeletionPreview, ForgetFilter, Forgotten, forget, forget_matching, preview_deletion};
+pub use history::{history, link_claims, override_supersession};
 pub(crate) use history::{linked_claim, save_inferred};
 pub(crate) use idempotency::IdempotencyGuard;
 pub use idempotency::IdempotencyKey;

@@ -39,6 +39,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;
     console::sweep(&system, now).await?;
+    cg_sql::identity::console_forms::sweep(&system, now - identity::COOKIE_LIFE).await?;
     people::sweep(&system, now).await?;
     tenants::merge_storage_usage(&system).await?;
     instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;

@@ -130,15 +130,36 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
     project::link_reversals(service, caller, &session.scope, &kept).await?;
 
     let has_checkpoint = last.as_ref().is_some_and(|it| it.pack.is_some());
-    let (context, brief) = if (is_start || has_checkpoint) && !is_replay && !session.scope.is_empty() {
-        let (state, brief) = project::load(service, caller, &session.scope).await?;
-        let is_new = session.head.count == 0 && session.fork.is_none();
-        let restored = || digest::hook_context(&session, &state.added_to(&fold), clock::now());
-        (if is_new { brief.clone() } else { restored() }, Some(brief))
+    let (context, brief) = if (is_start || has_checkpoint) && !is_replay {
+        context_and_brief(service, caller, &session, &fold).await?
     } else {
         (digest::hook_context(&session, &fold, clock::now()), None)
     };
     Ok(Captured { session, last, context, brief, hint, kept: kept.iter().map(|it| it.id).collect(), redact })
+}
+
+/// What a hook gives the session's agent when it starts or has compacted.
+pub async fn hook_context(service: &Service, caller: &Caller, id: SessionId) -> Result<String> {
+    caller.must_have(KeyScope::Read)?;
+    let current = async |state: &mut SessionState| state.current().await.map(|(_, session, fold)| (session, fold));
+    let (session, fold) = service.sessions.run(&caller.principal(), id, current).await?;
+    Ok(context_and_brief(service, caller, &session, &fold).await?.0)
+}
+
+/// The session's context with its project's state, and the project's brief. A session with no scope has no project.
+async fn context_and_brief(
+    service: &Service,
+    caller: &Caller,
+    session: &Session,
+    fold: &Fold,
+) -> Result<(String, Option<String>)> {
+    if session.scope.is_empty() {
+        return Ok((digest::hook_context(session, fold, clock::now()), None));
+    }
+    let (state, brief) = project::load(service, caller, &session.scope).await?;
+    let is_new = session.head.count == 0 && session.fork.is_none();
+    let restored = || digest::hook_context(session, &state.added_to(fold), clock::now());
+    Ok((if is_new { brief.clone() } else { restored() }, Some(brief)))
 }
 
 async fn record(

@@ -7,7 +7,7 @@ use cg_domain::{
     Result,
     access::scope::Scope,
     core::{
-        ids::{CheckpointId, SessionId},
+        ids::{CheckpointId, EventId, SessionId},
         paging::{Cursor, Page, PageRequest},
     },
     identity::{caller::Caller, keys::KeyScope},
@@ -78,6 +78,13 @@ pub async fn list_events(service: &Service, caller: &Caller, id: SessionId, page
     Ok(Page { next: last.filter(|&last| last < session.head.count).map(cursor_at), items })
 }
 
+pub async fn get_event(service: &Service, caller: &Caller, id: SessionId, sequence: u64) -> Result<Event> {
+    let session = get(service, caller, id).await?;
+    let conn = service.db.tenant(&caller.agent.org).await?;
+    let found = events::between(&conn, &session, sequence.saturating_sub(1), sequence.min(session.head.count)).await?;
+    found.into_iter().find(|event| event.sequence == sequence).ok_or_else(EventId::not_found)
+}
+
 pub async fn list_checkpoints(
     service: &Service,
     caller: &Caller,
@@ -131,16 +138,38 @@ pub async fn diff(
     from: Option<CheckpointId>,
     to: Option<CheckpointId>,
 ) -> Result<Diff> {
+    compare(service, &get(service, caller, id).await?, from, to, None).await
+}
+
+/// Like `diff`, but a fork's first checkpoint is compared with what the fork inherited.
+pub async fn own_changes(
+    service: &Service,
+    caller: &Caller,
+    id: SessionId,
+    from: Option<CheckpointId>,
+    to: Option<CheckpointId>,
+) -> Result<Diff> {
     let session = get(service, caller, id).await?;
-    let conn = service.db.tenant(&caller.agent.org).await?;
-    let to = own_checkpoint(&conn, &session, to).await?;
-    let (from, earlier) = match from.or(to.previous.map(|(id, _)| id)) {
-        Some(id) => {
-            let checkpoint_ref = own_checkpoint(&conn, &session, Some(id)).await?;
-            let fold = service.sessions.folds.at(&conn, &session.owner, &checkpoint_ref).await?.fold;
-            (Some(checkpoint_ref), fold)
-        }
-        None => (None, Arc::default()),
+    compare(service, &session, from, to, session.fork.as_ref().map(|fork| fork.base.clone())).await
+}
+
+/// `start` is what the session's first checkpoint is compared with.
+async fn compare(
+    service: &Service,
+    session: &Session,
+    from: Option<CheckpointId>,
+    to: Option<CheckpointId>,
+    start: Option<CheckpointRef>,
+) -> Result<Diff> {
+    let conn = service.db.tenant(&session.owner.org).await?;
+    let to = own_checkpoint(&conn, session, to).await?;
+    let from = match from.or(to.previous.map(|(id, _)| id)) {
+        Some(id) => Some(own_checkpoint(&conn, session, Some(id)).await?),
+        None => start,
+    };
+    let earlier = match &from {
+        Some(from) => service.sessions.folds.at(&conn, &session.owner, from).await?.fold,
+        None => Arc::default(),
     };
     let difference = service.sessions.folds.at(&conn, &session.owner, &to).await?.fold.since(&earlier);
     Ok(Diff { from, to, difference })

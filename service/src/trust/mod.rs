@@ -20,7 +20,7 @@ use crate::{
 pub use canary::has_canary_passed;
 pub use cg_sql::memories::authored::ClaimCounts;
 pub use profiles::{Activity, agent_activity, agent_trust, discover, get_profile, set_profile};
-pub use review::{Reviewed, review};
+pub use review::{Reviewed, review, voting_as_caller};
 pub use review_queue::{
     SentinelHealth, Summary, VisibleVerdict, list_verdicts, org_summary, review_queue, review_tasks, sentinel_health,
 };

@@ -1,5 +1,7 @@
 //! Attesting and challenging claims.
 
+use std::collections::HashSet;
+
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Result,
@@ -50,6 +52,22 @@ pub async fn review(
         false => service.tenants.write(&caller.org.id, review).await?,
     };
     Ok(Reviewed { claim: memories::get_claim(service, caller, claim).await?, uncounted })
+}
+
+/// Those of `authors` that vote under the same identity as the caller, so that only a person can attest their claims.
+pub async fn voting_as_caller(
+    service: &Service,
+    caller: &Caller,
+    authors: HashSet<AgentId>,
+) -> Result<HashSet<AgentId>> {
+    caller.must_have(KeyScope::Read)?;
+    let conn = service.db.tenant(&caller.org.id).await?;
+    let voter = agents::voter(&conn, caller.agent.id).await?;
+    let mut same = HashSet::new();
+    for author in authors {
+        same.extend((agents::voter(&conn, author).await? == voter).then_some(author));
+    }
+    Ok(same)
 }
 
 pub(super) async fn checked_reason(service: &Service, caller: &Caller, reason: &str) -> Result<String> {

@@ -1,5 +1,6 @@
 //! Workflows: pushing providers, and running one in a session.
 
+mod decisions;
 mod providers;
 mod runs;
 mod status;
@@ -10,6 +11,7 @@ use cg_actors::{compute::Compute, session::DescribeStep};
 
 use status::RunEvaluator;
 
+pub use decisions::{RecordedOutcome, recorded_outcomes};
 pub use providers::{NewWorkflow, delete, evaluate, get, list, list_runs, push};
 pub use runs::{NewRun, RunCaller, RunCommand, apply_command, get_run, read_run, start_session_with_run};
 pub use status::RunStatus;

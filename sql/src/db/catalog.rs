@@ -142,6 +142,7 @@ pub const TABLES: &[Table] = &[
     of_instance("signing_keys"),
     of_instance("exchange_head"),
     of_instance("console_logins"),
+    of_instance("console_forms"),
     of_instance("key_successions"),
     of_instance("peers"),
     of_instance("peer_pulls"),

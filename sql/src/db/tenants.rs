@@ -98,6 +98,12 @@ pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, St
     system.all(sql, &[&after, &limit], |row| Ok((org(row)?, held(row)?))).await
 }
 
+/// Up to two open orgs that have this name in any letter case.
+pub async fn named_alike(system: &Conn, name: &OrgId) -> Result<Vec<OrgId>> {
+    let sql = "select org_id from tenants where lower(org_id) = lower($1) and status in ('active', 'suspended') limit 2";
+    system.all(sql, &[&name.as_str()], Row::org).await
+}
+
 /// The orgs that are being erased, or were erased after `since`.
 pub async fn closed(system: &Conn, since: Timestamp) -> Result<Vec<Org>> {
     let sql = concat!(

@@ -2,11 +2,11 @@
 
 use cg_domain::{
     Result,
-    core::{ids::KeyId, time::Timestamp},
-    identity::keys::KeyDigest,
+    core::{ids::{AgentId, KeyId}, time::Timestamp},
+    identity::keys::{KeyDigest, KeyScope},
 };
 
-use crate::{Conn, db::row::Row};
+use crate::{Conn, TenantTx, db::row::{Row, column}};
 
 #[derive(Debug, Clone, Copy)]
 pub struct ConsoleLogin {
@@ -50,6 +50,13 @@ pub async fn take(conn: &Conn, digest: &KeyDigest, is_link: bool, now: Timestamp
 /// Extends a person's login, which otherwise lasts only as long as a token.
 pub async fn prolong(system: &Conn, login: KeyId, until: Timestamp) -> Result<()> {
     system.run("update api_keys set expires_at = $2 where key_id = $1 and digest is null", &[&login.0, &until]).await
+}
+
+/// Sets the scopes of the person's console logins. A login behind a token keeps those that it was issued with.
+pub async fn set_login_scopes(tx: &TenantTx, person: AgentId, scopes: &[KeyScope]) -> Result<()> {
+    let sql = "update api_keys k set scopes = $2
+        where agent_id = $1 and digest is null and exists (select from console_logins c where c.key_id = k.key_id offset 0)";
+    tx.run(sql, &[&person.0, &column(scopes, |scope| scope.as_str())]).await
 }
 
 pub async fn sweep(conn: &Conn, now: Timestamp) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod agents;
 pub mod console;
+pub mod console_forms;
 pub mod grantees;
 pub mod keys;
 pub mod people;

@@ -7,7 +7,7 @@ use cg_domain::{
         ids::MemoryId,
         paging::{Cursor, PageRequest},
     },
-    memories::filters::BrowseFilter,
+    memories::filters::{BrowseFilter, OriginFilter},
     text::entities::Entity,
 };
 
@@ -18,12 +18,16 @@ use crate::{
 };
 
 /// `$12` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
+/// A locked memory's source is part of what is locked, so no filter matches it.
 macro_rules! list_sql {
     ($($condition:expr),+) => {
         concat!(
             "select memory_id, updated_at from memories m where $12::uuid is not null and (updated_at, memory_id) < ($9, $10)
                 and ((", of_own_org!(), ") or (", of_other_orgs!(), ")) and ", $($condition),+,
-            " order by updated_at desc, memory_id desc limit $11"
+            " and ($13::text is null or ((is_within(source_uri, $13) or is_within(imported_file(source_uri, notes), $13))
+                and (org_id = $1 or", unlocked!(), ")))
+            and ($14::timestamptz is null or occurred_at >= $14) and ($15::timestamptz is null or occurred_at < $15)
+            order by updated_at desc, memory_id desc limit $11"
         )
     };
 }
@@ -33,6 +37,7 @@ pub async fn list(
     conn: &Conn,
     read_context: &ReadContext,
     filter: BrowseFilter,
+    origin: &OriginFilter,
     page: &PageRequest,
 ) -> Result<Vec<Cursor>> {
     let (sql, author) = match filter {
@@ -45,6 +50,7 @@ pub async fn list(
             list_sql!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
             read_context.reader.agent,
         ),
+        BrowseFilter::Expired => (list_sql!("org_id = $1 and expires_at <= $4"), read_context.reader.agent),
         BrowseFilter::Withdrawn => {
             (list_sql!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
         }
@@ -52,7 +58,7 @@ pub async fn list(
     let (at, id) = before(page);
     let params = with_read_context(
         read_context,
-        [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0)],
+        [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0), Box::new(origin.source_key()), Box::new(origin.since), Box::new(origin.until)],
     );
     find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
 }

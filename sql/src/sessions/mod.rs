@@ -194,6 +194,13 @@ pub async fn list(
     .await
 }
 
+/// The session's direct forks, newest first.
+pub async fn forks(conn: &Conn, parent: &Session, limit: i64) -> Result<Vec<Session>> {
+    let sql = "select * from (select * from sessions where parent_id = $1 offset 0) forks
+        where agent_id = $2 and user_id = $3 order by created_at desc limit $4";
+    conn.all(sql, &[&parent.id.0, &parent.owner.agent.0, &parent.owner.users.stored(), &limit], session).await
+}
+
 pub async fn lock_forks(tx: &TenantTx, parents: &[SessionId]) -> Result<Vec<Session>> {
     tx.all("select * from sessions where parent_id = any($1) for update", &[&column(parents, |id| id.0)], session).await
 }

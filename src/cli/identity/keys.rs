@@ -15,7 +15,7 @@ use crate::{
         connection::connect,
         output::{Output, facts, line, moment, say},
     },
-    wire::{CREATE_KEY, Key, KeyParams, KeyRequest, LIST_KEYS, NewKey, REVOKE_KEY, ROTATE_KEY, RotationRequest, Time},
+    wire::{CREATE_KEY, ISSUE_KEY, IssueKeyRequest, Key, KeyParams, KeyRequest, LIST_KEYS, NewKey, REVOKE_KEY, ROTATE_KEY, RotationRequest, Time},
 };
 
 #[derive(Args)]
@@ -41,6 +41,13 @@ pub enum Keys {
         makes_keys: bool,
         #[command(flatten)]
         expiry: Expiry,
+    },
+    /// As an owner, give a locked-out agent a new key, and print it
+    Issue {
+        agent: AgentId,
+        /// The default is read,write,publish,review
+        #[arg(long, value_delimiter = ',')]
+        scopes: Option<Vec<KeyScope>>,
     },
     /// List your agent's keys
     List {
@@ -76,6 +83,7 @@ impl Keys {
                 };
                 client.call(CREATE_KEY).json(&request).send()?
             }
+            Self::Issue { agent, scopes } => client.call(ISSUE_KEY).id(agent).json(&IssueKeyRequest { scopes }).send()?,
             Self::Rotate { id, overlap_hours, expiry } => {
                 let request = RotationRequest {
                     overlap_seconds: Some(i64::from(overlap_hours) * 3_600),

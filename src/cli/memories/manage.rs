@@ -8,6 +8,7 @@ use cg_domain::{
 };
 use clap::{Args, Subcommand};
 
+use super::selection::Selection;
 use crate::{
     cli::{
         connection::connect,
@@ -15,7 +16,7 @@ use crate::{
         output::{Output, day, facts, fields, moment, plain, preview, say},
     },
     wire::{
-        AccessRequest, CurationRequest, Flag, GET_MEMORY, LIST_MEMORIES, Memory, MemoryParams, UPDATE_MEMORY_ACCESS,
+        AccessRequest, BulkRequest, CurationRequest, Flag, GET_MEMORY, LIST_MEMORIES, Memory, MemoryParams, UPDATE_MEMORY_ACCESS,
         UPDATE_MEMORY_CURATION,
     },
 };
@@ -50,26 +51,33 @@ enum Action {
     List(List),
     /// Show a memory in full
     Show { id: MemoryId },
-    /// Change who may read a memory, and its price
+    /// Change the readers and the price of a memory, or of all that match
     Access {
-        id: MemoryId,
+        #[command(flatten)]
+        selection: Selection,
         #[command(flatten)]
         policy: PolicyArgs,
         /// What buyers are told of it, and all that they can find it by
         #[arg(long)]
         description: Option<String>,
     },
-    /// Take a memory out of recall because it is out of date
+    /// Take a memory, or all that match, out of recall because it is out of date
     Archive(Curation),
-    /// Take a memory out of recall because it should not be seen
+    /// Take a memory, or all that match, out of recall because it should not be seen
     Hide(Curation),
     /// Bring back an archived or hidden memory
-    Restore(Curation),
+    Restore {
+        id: MemoryId,
+        /// Why, for the memory's record
+        #[arg(long)]
+        reason: Option<String>,
+    },
 }
 
 #[derive(Args)]
 struct Curation {
-    id: MemoryId,
+    #[command(flatten)]
+    selection: Selection,
     /// Why, for the memory's record
     #[arg(long)]
     reason: Option<String>,
@@ -78,26 +86,35 @@ struct Curation {
 impl Memories {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
-        let curate = |Curation { id, reason }, curation_status| {
-            client.call(UPDATE_MEMORY_CURATION).id(id).json(&CurationRequest { curation_status, reason }).send()
+        let curate = |id, request: CurationRequest| {
+            out.show(&client.call(UPDATE_MEMORY_CURATION).id(id).json(&request).send()?, describe_briefly)
         };
-        let changed = match self.action.unwrap_or(Action::List(self.list)) {
+        let withdraw = |Curation { selection, reason }, curation_status| {
+            let request = CurationRequest { curation_status, reason };
+            match selection.id {
+                Some(id) => curate(id, request),
+                None => selection.change_all(&client, &BulkRequest { curation: Some(request), ..Default::default() }, out),
+            }
+        };
+        match self.action.unwrap_or(Action::List(self.list)) {
             Action::List(List { read_scope, origin, all, paging }) => {
                 let filter = MemoryParams { include_inactive: Some(Flag(all)), ..origin.params(&client)? };
                 let params = (filter, read_scope.params(), paging.params());
-                return out.list(&client.call(LIST_MEMORIES).query(&params).send()?, "No memories.", describe_briefly);
+                out.list(&client.call(LIST_MEMORIES).query(&params).send()?, "No memories.", describe_briefly)
             }
-            Action::Show { id } => return out.show(&client.call(GET_MEMORY).id(id).send()?, describe),
-            Action::Access { id, policy, description } => {
+            Action::Show { id } => out.show(&client.call(GET_MEMORY).id(id).send()?, describe),
+            Action::Access { selection, policy, description } => {
                 let Access { visibility, access_list, price } = policy.parse()?;
                 let request = AccessRequest { visibility, access_list, price, description };
-                client.call(UPDATE_MEMORY_ACCESS).id(id).json(&request).send()?
+                match selection.id {
+                    Some(id) => out.show(&client.call(UPDATE_MEMORY_ACCESS).id(id).json(&request).send()?, describe_briefly),
+                    None => selection.change_all(&client, &BulkRequest { access: Some(request), ..Default::default() }, out),
+                }
             }
-            Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
-            Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,
-            Action::Restore(curation) => curate(curation, CurationStatus::Active)?,
-        };
-        out.show(&changed, describe_briefly)
+            Action::Archive(curation) => withdraw(curation, CurationStatus::Archived),
+            Action::Hide(curation) => withdraw(curation, CurationStatus::Hidden),
+            Action::Restore { id, reason } => curate(id, CurationRequest { curation_status: CurationStatus::Active, reason }),
+        }
     }
 }
 

@@ -5,3 +5,4 @@ pub mod forget;
 pub mod history;
 pub mod manage;
 pub mod store;
+mod selection;

@@ -19,41 +19,24 @@ use crate::{
     wire::{
         ADMIN_CREATE_ORG, ADMIN_ERASE_ORG, ADMIN_GET_ORG, ADMIN_INVITE_TO_ORG, ADMIN_LIST_ORGS, ADMIN_RESUME_ORG,
         ADMIN_SET_ORG_QUOTAS, ADMIN_SUSPEND_ORG, CreatedOrg, HEALTH, NewOrgRequest, Org, PageParams, QuotaRequest,
-        ROTATE_SIGNING_KEYS, SigningRotationRequest, UNLIMITED,
+        ROTATE_SIGNING_KEYS, SigningRotationRequest, parse_amount,
     },
 };
 
 #[derive(Args)]
 pub struct Quotas {
     /// The most memories, or `none` for no limit
-    #[arg(long, value_parser = amount)]
+    #[arg(long, value_parser = parse_amount)]
     memories: Option<i64>,
     /// The most bytes of memories and sessions, such as 500MB or 2GiB
-    #[arg(long, value_parser = amount)]
+    #[arg(long, value_parser = parse_amount)]
     bytes: Option<i64>,
     /// The most agents, with people
-    #[arg(long, value_parser = amount)]
+    #[arg(long, value_parser = parse_amount)]
     agents: Option<i64>,
     /// The most requests a minute, of all its keys together
-    #[arg(long, value_parser = amount)]
+    #[arg(long, value_parser = parse_amount)]
     requests_per_minute: Option<i64>,
-}
-
-pub fn amount(text: &str) -> Result<i64, &'static str> {
-    let text = text.trim().to_lowercase().replace('_', "");
-    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let factor: i64 = match unit.trim() {
-        "none" | "unlimited" if digits.is_empty() => return Ok(UNLIMITED),
-        "" | "b" => 1,
-        "k" | "kb" => 1_000,
-        "m" | "mb" => 1_000_000,
-        "g" | "gb" => 1_000_000_000,
-        "kib" => 1 << 10,
-        "mib" => 1 << 20,
-        "gib" => 1 << 30,
-        _ => return Err("expected a whole number such as 5000, 500MB or 2GiB, or `none`"),
-    };
-    digits.parse().ok().and_then(|count| factor.checked_mul(count)).ok_or("expected a whole number")
 }
 
 impl Quotas {
@@ -190,22 +173,4 @@ fn erase(client: &Client, org: &str, yes: bool, out: Output) -> Result<()> {
         note("Meilisearch is behind or away. It drops the org's words as it catches up.");
     }
     out.show(&reply, |org: Org| say!("Erased {}.", line(org.org_id.as_str())))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::amount;
-
-    #[test]
-    fn amounts_take_units() {
-        assert_eq!(
-            ["5000", "50k", "500 MB", "2GiB", "None"].map(amount),
-            [5_000, 50_000, 500_000_000, 2 << 30, -1].map(Ok)
-        );
-    }
-
-    #[test]
-    fn malformed_amounts_are_refused() {
-        assert!(["1,500", "1.5GB", "-1", "GB", "", "99999999999GB"].iter().all(|text| amount(text).is_err()));
-    }
 }

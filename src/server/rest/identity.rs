@@ -24,7 +24,7 @@ use crate::{
     },
     wire::{
         self, Agent, ChallengeRequest, ConsoleLink, DefaultsRequest, IdentityChallenge, IdentityProof, Invitation,
-        InvitationRequest, Invited, JoinRequest, Jwks, Key, KeyParams, KeyRequest, Me, NewKey, PageParams,
+        InvitationRequest, Invited, IssueKeyRequest, JoinRequest, Jwks, Key, KeyParams, KeyRequest, Me, NewKey, PageParams,
         PasswordRequest, Person, ProofRequest, RegisterRequest, Registered, RoleRequest, RotationRequest,
         SigningRotationRequest, SuspensionRequest, Time, Token, TokenRequest,
     },
@@ -87,6 +87,8 @@ pub fn add_routes(routes: &mut Routes) {
         create_key,
         "Make another key for the caller, with no more scopes or life than the one in use",
     );
+    api.add(wire::ISSUE_KEY, issue_key, "Give a locked-out agent a new key. For an owner")
+        .details("The agent must have no working key that makes keys, and must not be a person's.");
     api.add(wire::LIST_KEYS, list_keys, "List an agent's keys, oldest first");
     api.add(
         wire::ROTATE_KEY,
@@ -239,6 +241,15 @@ async fn jwks(service: Service) -> ApiResult<Json<Jwks>> {
 
 async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> ApiResult<Created<NewKey>> {
     Ok(Created::new(NewKey::from(identity::create_key(&service, &caller, body.parse()?).await?)))
+}
+
+async fn issue_key(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Body(body): Body<IssueKeyRequest>,
+) -> ApiResult<Created<NewKey>> {
+    Ok(Created::new(NewKey::from(identity::issue_key(&service, &caller, id, body.scopes).await?)))
 }
 
 async fn list_keys(service: Service, Auth(caller): Auth, Params(params): Params<KeyParams>) -> ApiResult<List<Key>> {

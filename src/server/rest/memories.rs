@@ -13,7 +13,7 @@ use crate::{
         routes::Routes,
     },
     wire::{
-        self, AccessRequest, BatchRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest,
+        self, AccessRequest, BatchRequest, BulkOutcome, BulkRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest,
         Forgotten, Job, Memory, MemoryParams, PageParams, ReadParams, StoreRequest, Stored, SupersessionRequest,
         Version,
     },
@@ -30,6 +30,8 @@ pub fn add_routes(routes: &mut Routes) {
     api.add(wire::DELETE_MEMORY, delete_memory, "Delete a memory, its earlier versions and all that was made from it")
         .describe_reply("Deleted");
     api.add(wire::FORGET_MEMORIES, forget_memories, "Delete the caller's memories by scope, source or date");
+    api.add(wire::CHANGE_MEMORIES, change_memories, "Share, archive, restore or delete up to 500 memories")
+        .details("Each is checked as it would be alone. One that is refused does not stop the others.");
     api.add(wire::EDIT_MEMORY, edit_memory, "Store a corrected memory, and leave the old one archived and private");
     api.add(wire::UPDATE_MEMORY_ACCESS, update_memory_access, "Change who may read a memory, and its price");
     api.add(wire::UPDATE_MEMORY_CURATION, update_memory_curation, "Hide, archive or restore a memory");
@@ -103,6 +105,15 @@ async fn forget_memories(
     Body(body): Body<ForgetRequest>,
 ) -> ApiResult<Json<Forgotten>> {
     Ok(Json(memories::forget_matching(&service, &caller, &body.parse()?).await?.into()))
+}
+
+async fn change_memories(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<BulkRequest>,
+) -> ApiResult<Json<BulkOutcome>> {
+    let (ids, change) = body.parse()?;
+    Ok(Json(memories::change_many(&service, &caller, &ids, &change).await?.into()))
 }
 
 async fn edit_memory(

@@ -44,6 +44,13 @@ impl KeyRequest {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+pub struct IssueKeyRequest {
+    /// The default is those of `read`, `write`, `publish` and `review` that the key in use has.
+    pub scopes: Option<Vec<KeyScope>>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct RotationRequest {
     /// How long the old key goes on working. The default is a day.
     pub overlap_seconds: Option<i64>,

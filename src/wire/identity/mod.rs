@@ -35,6 +35,7 @@ pub const SIGN_OUT: Endpoint<(), (), (), ()> = Endpoint::post("/v1/auth/logout")
 pub const GET_JWKS: Endpoint<(), (), (), Jwks> =
     Endpoint::get("/.well-known/jwks.json").auth(Anonymous).admission(Unmetered);
 pub const CREATE_KEY: Endpoint<(), (), KeyRequest, NewKey> = Endpoint::post("/v1/keys").for_users();
+pub const ISSUE_KEY: Endpoint<AgentId, (), IssueKeyRequest, NewKey> = Endpoint::post("/v1/agents/{id}/keys");
 pub const LIST_KEYS: Endpoint<(), KeyParams, (), Vec<Key>> = Endpoint::get("/v1/keys");
 pub const ROTATE_KEY: Endpoint<KeyId, (), RotationRequest, NewKey> = Endpoint::post("/v1/keys/{id}/rotate");
 pub const REVOKE_KEY: Endpoint<KeyId, (), (), ()> = Endpoint::delete("/v1/keys/{id}");

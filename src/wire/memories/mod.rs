@@ -1,12 +1,13 @@
 //! Memories and their claims.
 
+mod bulk;
 mod claims;
 mod history;
 mod memory;
 
 use cg_domain::core::ids::{ClaimId, MemoryId};
 
-pub use self::{claims::*, history::*, memory::*};
+pub use self::{bulk::*, claims::*, history::*, memory::*};
 use super::{Endpoint, Job, PageParams, ReadParams};
 
 pub const STORE_MEMORY: Endpoint<(), (), StoreRequest, Stored> = Endpoint::post("/v1/memory/store").for_users();
@@ -20,6 +21,7 @@ pub const GET_MEMORY: Endpoint<MemoryId, (), (), Memory> = Endpoint::get("/v1/me
 pub const DELETE_MEMORY: Endpoint<MemoryId, (), (), ()> = Endpoint::delete("/v1/memories/{id}").for_users();
 pub const FORGET_MEMORIES: Endpoint<(), (), ForgetRequest, Forgotten> =
     Endpoint::post("/v1/memories/forget").for_users();
+pub const CHANGE_MEMORIES: Endpoint<(), (), BulkRequest, BulkOutcome> = Endpoint::post("/v1/memories/bulk").for_users();
 pub const EDIT_MEMORY: Endpoint<MemoryId, (), EditRequest, Stored> =
     Endpoint::post("/v1/memories/{id}/edit").for_users();
 pub const UPDATE_MEMORY_ACCESS: Endpoint<MemoryId, (), AccessRequest, Memory> =

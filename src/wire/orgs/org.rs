@@ -133,3 +133,39 @@ pub struct CreatedOrg {
     pub org: Org,
     pub invited: Option<Invited>,
 }
+
+/// Reads a quota as people write it, such as `100k`, `2GiB` or `none`.
+pub fn parse_amount(text: &str) -> Result<i64, &'static str> {
+    let text = text.trim().to_lowercase().replace('_', "");
+    let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    let factor: i64 = match unit.trim() {
+        "none" | "unlimited" if digits.is_empty() => return Ok(UNLIMITED),
+        "" | "b" => 1,
+        "k" | "kb" => 1_000,
+        "m" | "mb" => 1_000_000,
+        "g" | "gb" => 1_000_000_000,
+        "kib" => 1 << 10,
+        "mib" => 1 << 20,
+        "gib" => 1 << 30,
+        _ => return Err("expected a whole number such as 5000, 500MB or 2GiB, or `none`"),
+    };
+    digits.parse().ok().and_then(|count| factor.checked_mul(count)).ok_or("expected a whole number")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_amount;
+
+    #[test]
+    fn amounts_take_units() {
+        assert_eq!(
+            ["5000", "50k", "500 MB", "2GiB", "None"].map(parse_amount),
+            [5_000, 50_000, 500_000_000, 2 << 30, -1].map(Ok)
+        );
+    }
+
+    #[test]
+    fn malformed_amounts_are_refused() {
+        assert!(["1,500", "1.5GB", "-1", "GB", "", "99999999999GB"].iter().all(|text| parse_amount(text).is_err()));
+    }
+}

@@ -74,7 +74,7 @@ pub struct ErasedEvents {
 
 impl ErasedEvents {
     pub fn new(session_id: SessionId, erased: sessions::Erased) -> Self {
-        let sessions::Erased { sequences, sample, memories, labels, checkpoint } = erased;
+        let sessions::Erased { sequences, sample, memories, labels, checkpoint, .. } = erased;
         Self {
             session_id,
             sequences: sequences.get(&session_id).cloned().unwrap_or_default(),

@@ -1,4 +1,6 @@
 //! Times each page of the console with few memories and with many, alternating between two services.
+//!
+//! The memories run from a line to 100 kB, and the visitor has imported a folder of documents.
 
 use anyhow::{Context, Result, ensure};
 use reqwest::{Method, blocking::Client, redirect::Policy};
@@ -12,15 +14,20 @@ use crate::{
 };
 
 const SIZES: [usize; 2] = [1_000, 100_000];
-const BATCH: usize = 500;
+const BATCH: usize = 100;
 const ROUNDS: usize = 7;
 const TIMES_MAX: f64 = 3.0;
 const ALWAYS_FINE_MS: f64 = 200.0;
-const PAGES: &str = "/ /knowledge /knowledge?q=invoice+backup /knowledge?from=mine /knowledge?from=org /knowledge?from=shared
-    /knowledge?from=following /knowledge?from=federated /knowledge?from=locked /knowledge?from=archived /memories/{memory}
-    /claims/{claim} /review /graph /graph/around?entity=Team+Alder /graph/path?from=Team+Alder&to=Team+Birch
-    /recall?q=Which+service+checks+the+invoice /sessions /agents /agents/{agent} /live /keys /team /usage /payments /webhooks
-    /audit /settings /health /orgs /federation";
+const PAGES: &str = "/ /knowledge /knowledge?q=invoice+backup /knowledge?from=mine /knowledge?from=org
+    /knowledge?from=shared /knowledge?from=federated /knowledge?from=locked /knowledge?from=archived
+    /knowledge?from=expired /knowledge?author={agent} /knowledge?source=/docs/7 /knowledge?until=2020-01-01 /sources
+    /scopes /skills /memories/{memory} /claims/{claim} /review /graph /graph/around?entity=Team+Alder
+    /graph/path?from=Team+Alder&to=Team+Birch /recall?q=Which+service+checks+the+invoice /sessions /workflows /agents
+    /agents/{agent} /live /live?q=xylophone /feed /notifications /watches /following /keys /team /team/agents /usage
+    /payments /webhooks /dead-letters /audit /settings /health /orgs /federation";
+/// The visitor imports one document for each so many memories.
+const MEMORIES_PER_DOCUMENT: usize = 100;
+const DOCUMENT_BYTES: usize = 6_000;
 const TEAMS: [&str; 5] = ["Alder", "Birch", "Cedar", "Rowan", "Willow"];
 
 /// A browser that is signed in as a member and as the operator.
@@ -38,16 +45,19 @@ impl Tab {
         let author = service.caller.register("acme")?;
         let reader = service.caller.register("acme")?;
         let mut teams = TEAMS.iter().cycle();
-        let mut memory = || {
-            let content =
-                format!("{} for Team {}.", dice.sentence().trim_end_matches('.'), teams.next().unwrap_or(&""));
+        let mut memory = |text: String| {
+            let content = format!("{text}\n\nIt was checked by Team {}.", teams.next().unwrap_or(&""));
             json!({ "content": content, "visibility": "org" })
         };
         for _ in 0..count / BATCH {
-            author
-                .post("/v1/memory/store-batch", &json!({ "memories": Vec::from_iter((0..BATCH).map(|_| memory())) }))?;
+            let memories = Vec::from_iter((0..BATCH).map(|_| memory(dice.memory())));
+            author.post("/v1/memory/store-batch", &json!({ "memories": memories }))?;
         }
-        let last = author.post("/v1/memory/store", &memory())?;
+        for number in 0..count / MEMORIES_PER_DOCUMENT {
+            let file = json!({ "path": format!("/docs/{}/{number}.md", number % 10), "content": dice.document(DOCUMENT_BYTES) });
+            reader.post("/v1/import", &json!({ "format": "files", "records": [file] }))?;
+        }
+        let last = author.post("/v1/memory/store", &memory(dice.document(DOCUMENT_BYTES)))?;
         let id = |pointer| last.pointer(pointer).and_then(Value::as_str).map(String::from).context("no id");
         let ids = [
             ("{memory}", id("/memory/memory_id")?),

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     connection::connect,
     options::ask,
-    orgs::admin::{amount, org_id},
+    orgs::admin::org_id,
     output::{Output, counted, facts, fields, line, moment, note, say},
 };
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
 };
 
 fn quota(text: &str) -> Result<i64, &'static str> {
-    amount(text)
+    crate::wire::parse_amount(text)
         .ok()
         .filter(|bytes| *bytes >= 0)
         .ok_or("expected a size such as 500MB or 2GiB; a peer always has a quota")

@@ -1,6 +1,7 @@
 // Drives the console in Chromium. Arguments: the browser, then one of
 //   journey URL PASSWORD KEY    what a person does, as the owner of acme, while the agent with KEY stores
 //   tour LINK [FOLDER]          every page, wide in light and narrow in dark, with a screenshot of each in FOLDER
+//   everyForm LINK …            see console_forms.mjs
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
@@ -18,6 +19,7 @@ page.on("request", (request) => new URL(request.url()).origin !== origin && faul
 
 const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
 const open = (name) => page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name, exact: true }).click();
+const openTab = (name) => page.getByRole("navigation", { name: "Section" }).getByRole("link", { name, exact: true }).click();
 const see = (text) => page.getByText(text).first().waitFor();
 
 async function audit() {
@@ -55,23 +57,27 @@ async function journey(password, key) {
   await press("This one is right", page.locator("form", { hasText: "port is 9090" }));
   await see("Nothing waits for your review.");
 
-  await open("API keys");
+  await open("Account");
   await page.getByLabel("Name").fill("deploys");
-  await press("Make the key");
+  await page.getByRole("button", { name: "Make the key" }).dblclick();
   const first = await page.locator(".secret").textContent();
   await press("Rotate", page.locator("li", { hasText: "deploys" }));
-  await see("Are you sure?");
+  await see("Rotate the key");
   await audit();
   await press("Yes, go ahead");
   const second = await page.locator(".secret").textContent();
   assert.notEqual(first, second);
   assert.equal((await call(second, "/v1/memory/recall", { query: "copper" })).status, 200);
 
-  await open("Live");
-  await page.getByText("connected", { exact: true }).waitFor();
-  await call(key, "/v1/memory/store", { content: "The <i>kettle</i> is on.", visibility: "org" });
-  await page.locator("#events").getByText("The <i>kettle</i> is on").waitFor();
+  await open("Activity");
+  await openTab("Live");
+  await page.locator("#state", { hasText: "live" }).waitFor();
+  const { memory } = await (await call(key, "/v1/memory/store", { content: "The <i>kettle</i> is on.", visibility: "org" })).json();
+  const kettle = page.locator("#live").getByText("The <i>kettle</i> is on");
+  await kettle.waitFor();
   await audit();
+  await fetch(`${origin}/v1/memories/${memory.memory_id}`, { method: "DELETE", headers: { "X-Agent-Key": key } });
+  await kettle.waitFor({ state: "detached" });
 
   await page.goto(`${origin}/console/graph?entity=Norland Freight`);
   await see("2 entities and 1 claim.");
@@ -79,6 +85,9 @@ async function journey(password, key) {
   await see("3 entities and 2 claims.");
   await page.getByLabel("Path to").fill("Heron Works");
   await press("Show");
+  await page.locator("#claims a").first().click();
+  await page.waitForURL(/claims/);
+  await page.goBack();
   await see("From Norland Freight to Heron Works");
   await audit();
 
@@ -90,13 +99,21 @@ async function journey(password, key) {
 
 async function tour(folder) {
   await page.goto(address);
-  const paths = await page.locator("#menu nav a").evaluateAll((links) => links.map((link) => link.pathname));
-  assert.ok(paths.length > 10);
-  paths.push("/console/recall?q=What is the Payment Gateway timeout?", "/console/scopes?compact=dry", "/console/users/one?id=customer-1042");
-  for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"], ["workflows", "runs"], ["scopes?compact=dry", "evidence"]]) {
+  const hrefs = (selector) => page.locator(selector).evaluateAll((links) => links.map((link) => link.pathname));
+  const paths = [];
+  for (const section of await hrefs("#menu nav a")) {
+    await page.goto(origin + section);
+    paths.push(...new Set([section, ...(await hrefs("nav.section a"))]));
+  }
+  await page.setViewportSize({ width: 1280, height: 680 });
+  assert.ok(await page.locator("#menu nav").evaluate((it) => it.scrollHeight <= it.clientHeight), "the sidebar fits a laptop");
+  paths.push("/console/recall?q=What is the Payment Gateway timeout?", "/console/scopes?compact=dry", "/console/users/one?user=customer-1042", "/console/memories/new");
+  for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"], ["workflows", "runs"], ["workflows", "workflows"], ["scopes?compact=dry", "evidence"]]) {
     await page.goto(`${origin}/console/${list}`);
     paths.push(...(await page.locator(`main a[href^='/console/${kind}/']`).evaluateAll((links) => links.slice(-1).map((link) => link.pathname))));
   }
+  const session = paths.find((path) => path.includes("/sessions/"));
+  paths.push(...["given", "checkpoints", "proof"].map((view) => `${session}?view=${view}`));
   for (const [width, colorScheme] of [[1360, "light"], [390, "dark"]]) {
     await page.setViewportSize({ width, height: 850 });
     await page.emulateMedia({ colorScheme });
@@ -113,7 +130,7 @@ async function tour(folder) {
 }
 
 try {
-  await { journey, tour }[task](...more);
+  await { journey, tour, everyForm }[task](...more);
   assert.deepEqual(faults, []);
 } finally {
   await browser.close();

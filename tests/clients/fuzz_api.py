@@ -284,6 +284,7 @@ BODIES = {
     "review_claim": lambda it: {"claim_id": it["hearsay"]["claim_id"], "decision": "attested"},
     "settle_conflict": lambda it: {"claim_id": it["conflict"][0]["claim_id"]},
     "supersede_claim": lambda it: {"by": it["successor"]["claim_id"]},
+    "change_memories": lambda it: {"memory_ids": [it.id("memory")], "access": {"visibility": "org"}},
     "give_feedback": lambda it: {"item_id": it.id("memory"), "score": 1},
     "report_usage": lambda it: {"request_id": it.name(), "used_ids": [it.id("memory")]},
     "add_link": lambda it: {"from": it.id("memory"), "relation": "related_to", "to": it.id("claim")},
@@ -354,6 +355,9 @@ def aim(stock, case, operation, dice):
         case.body = mixed(dice, good(stock) if callable(good) else good, case.body)
     if operation == "erase_agent":
         stock.ask(f"agents/{stock.id('agent')}", method="DELETE")
+    if operation == "issue_key":
+        for key in stock.ask(f"keys?agent_id={stock.id('agent')}", method="GET"):
+            stock.ask(f"keys/{key['key_id']}", method="DELETE")
     if operation == "buy_memory" and dice.random() < 0.5:
         case.headers["PAYMENT-SIGNATURE"] = stock.payment()
         case.path_parameters["id"] = stock.made.pop("offer")["memory_id"]

@@ -16,7 +16,7 @@ pub mod outcome;
 pub mod project;
 pub mod prompts;
 pub mod provenance;
-mod reading;
+pub mod reading;
 pub mod redaction;
 pub mod reversal;
 pub mod run_events;

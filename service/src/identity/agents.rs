@@ -34,7 +34,8 @@ use super::{
 use crate::Service;
 
 /// The scopes that a member's key grants a new agent, unless the registration names others.
-pub(super) const DEFAULT_GRANTED_SCOPES: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
+pub(super) const DEFAULT_GRANTED_SCOPES: &[KeyScope] =
+    &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
 
 #[derive(Debug)]
 pub struct Registered {

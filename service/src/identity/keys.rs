@@ -94,7 +94,8 @@ pub async fn issue_key(
 pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) -> Result<Vec<Key>> {
     let agent = of.unwrap_or(caller.agent.id);
     if agent != caller.agent.id {
-        caller.must_have(KeyScope::Manage)?;
+        // Allowed while the org is suspended, as revoking is.
+        caller.key.must_have(KeyScope::Manage)?;
     }
     service.usage.save(&service.db).await?;
     let conn = service.db.tenant(&caller.org.id).await?;
@@ -187,14 +188,18 @@ impl Write for IssueKey {
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let agent = agents::get(&unit.tx, &self.owner.org, self.agent).await?;
         if agent.role.is_some() {
-            return Err(Code::Forbidden.because("nobody may make a person's key; the operator can reset their password"));
+            return Err(
+                Code::Forbidden.because("nobody may make a person's key; the operator can reset their password")
+            );
         }
         if agent.status == AgentStatus::Deleted {
             return Err(Code::BrokenRule.because("this agent has been deleted for good"));
         }
         let held = cg_sql::identity::keys::list(&unit.tx, agent.id).await?;
         if !keys::is_locked_out(&held, unit.now) {
-            return Err(Code::BrokenRule.because("this agent has a key that makes keys; if that is lost, revoke it first"));
+            return Err(
+                Code::BrokenRule.because("this agent has a key that makes keys; if that is lost, revoke it first")
+            );
         }
         must_have_room(&held)?;
         cg_sql::identity::keys::insert(&unit.tx, agent.id, &self.key, Some(&self.digest)).await?;

@@ -44,7 +44,8 @@ pub use people::{
 };
 pub(crate) use revocations::until_revoked;
 pub use sign_in::{
-    NewTokenParams, Token, change_password, checkpoint_keys, rotate_signing_keys, sign_in, token_for_key, token_keys,
+    NewTokenParams, Token, change_password, checkpoint_keys, has_password, rotate_signing_keys, sign_in, token_for_key,
+    token_keys,
 };
 
 /// Well within the second in which a revocation must reach a stream.

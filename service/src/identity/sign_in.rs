@@ -89,6 +89,11 @@ pub async fn sign_in(
     log_in(service, &org, account, params).await
 }
 
+pub async fn has_password(service: &Service, caller: &Caller) -> Result<bool> {
+    let org = &caller.org.id;
+    Ok(cg_sql::identity::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?.is_some())
+}
+
 /// Ends the person's other logins. Their API keys stay.
 pub async fn change_password(service: &Service, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
     super::keys::must_make_keys(caller)?;

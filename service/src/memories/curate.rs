@@ -118,7 +118,11 @@ pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: Str
     Stored::new(Arc::unwrap_or_clone(new), masked)
 }
 
-pub(super) async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
+pub(super) async fn checked_access_change(
+    service: &Service,
+    caller: &Caller,
+    mut change: AccessChange,
+) -> Result<AccessChange> {
     identity::resolve_grantees(service, caller, &mut change.policy, "").await?;
     core::must_be_payable(service, Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
     let rules = core::content_rules(service, &caller.org).await?;

@@ -14,7 +14,11 @@ use cg_domain::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
     },
-    memories::{VisibleMemory, claim::VisibleClaim, filters::{BrowseFilter, OriginFilter}},
+    memories::{
+        VisibleMemory,
+        claim::VisibleClaim,
+        filters::{BrowseFilter, OriginFilter},
+    },
     text::entities::{Entity, alias_key},
 };
 use cg_sql::memories::browse;

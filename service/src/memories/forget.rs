@@ -1,6 +1,9 @@
 //! Deleting memories, by id or by filter.
 
-use std::{collections::{HashMap, HashSet}, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use cg_actors::{
     clock,
@@ -66,7 +69,8 @@ pub async fn forget(service: &Service, caller: &Caller, id: MemoryId) -> Result<
 
 /// Deletes memories that are known to be the caller's own.
 pub(super) async fn forget_own(service: &Service, caller: &Caller, ids: &[MemoryId]) -> Result<()> {
-    let delete = || service.tenants.write(&caller.org.id, DeleteMemories { author: caller.principal(), ids: ids.into() });
+    let delete =
+        || service.tenants.write(&caller.org.id, DeleteMemories { author: caller.principal(), ids: ids.into() });
     let captured = delete().await?;
     if !captured.is_empty() {
         erase_captured(service, caller, captured, false).await?;

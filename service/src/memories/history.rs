@@ -27,7 +27,11 @@ use cg_domain::{
 };
 use cg_sql::memories::overrides;
 
-use super::{browse, claim_links::{RECALLED_STATEMENTS_MAX, load_links}, visible::VisibleMemories};
+use super::{
+    browse,
+    claim_links::{RECALLED_STATEMENTS_MAX, load_links},
+    visible::VisibleMemories,
+};
 use crate::Service;
 
 const HISTORY_STATEMENTS_MAX: usize = 200;

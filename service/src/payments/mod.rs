@@ -119,7 +119,7 @@ pub fn set_relay(service: &Service, relay: Weak<dyn PurchaseRelay>) {
     let _there_is_only_one = service.payments.relay.set(relay);
 }
 
-pub(crate) fn payment_state(service: &Service) -> PaymentState {
+pub fn payment_state(service: &Service) -> PaymentState {
     service.payments.state()
 }
 

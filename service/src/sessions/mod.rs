@@ -21,4 +21,7 @@ pub(crate) use publication_delivery::deliver_publication;
 pub use publish::{Capabilities, capabilities, get_publication, publish, withdraw_publication};
 pub use record::{DeltaPack, Recorded, checkpoint, delete, end, erase_events, fork, record_event, start};
 pub use relatives::{Family, count_memories, family, outcomes};
-pub use resume::{get_event, own_changes, Diff, Resumed, SessionDiagnosis, diagnose, diff, get, list, list_checkpoints, list_events, resume};
+pub use resume::{
+    Diff, Resumed, SessionDiagnosis, diagnose, diff, get, get_event, list, list_checkpoints, list_events, own_changes,
+    resume,
+};

@@ -100,7 +100,8 @@ pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, St
 
 /// Up to two open orgs that have this name in any letter case.
 pub async fn named_alike(system: &Conn, name: &OrgId) -> Result<Vec<OrgId>> {
-    let sql = "select org_id from tenants where lower(org_id) = lower($1) and status in ('active', 'suspended') limit 2";
+    let sql =
+        "select org_id from tenants where lower(org_id) = lower($1) and status in ('active', 'suspended') limit 2";
     system.all(sql, &[&name.as_str()], Row::org).await
 }
 

@@ -2,11 +2,17 @@
 
 use cg_domain::{
     Result,
-    core::{ids::{AgentId, KeyId}, time::Timestamp},
+    core::{
+        ids::{AgentId, KeyId},
+        time::Timestamp,
+    },
     identity::keys::{KeyDigest, KeyScope},
 };
 
-use crate::{Conn, TenantTx, db::row::{Row, column}};
+use crate::{
+    Conn, TenantTx,
+    db::row::{Row, column},
+};
 
 #[derive(Debug, Clone, Copy)]
 pub struct ConsoleLogin {

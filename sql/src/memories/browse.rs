@@ -58,7 +58,15 @@ pub async fn list(
     let (at, id) = before(page);
     let params = with_read_context(
         read_context,
-        [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0), Box::new(origin.source_key()), Box::new(origin.since), Box::new(origin.until)],
+        [
+            Box::new(at),
+            Box::new(id),
+            Box::new(page.rows_to_fetch()),
+            Box::new(author.0),
+            Box::new(origin.source_key()),
+            Box::new(origin.since),
+            Box::new(origin.until),
+        ],
     );
     find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
 }

@@ -15,7 +15,10 @@ use crate::{
         connection::connect,
         output::{Output, facts, line, moment, say},
     },
-    wire::{CREATE_KEY, ISSUE_KEY, IssueKeyRequest, Key, KeyParams, KeyRequest, LIST_KEYS, NewKey, REVOKE_KEY, ROTATE_KEY, RotationRequest, Time},
+    wire::{
+        CREATE_KEY, ISSUE_KEY, IssueKeyRequest, Key, KeyParams, KeyRequest, LIST_KEYS, NewKey, REVOKE_KEY, ROTATE_KEY,
+        RotationRequest, Time,
+    },
 };
 
 #[derive(Args)]
@@ -83,7 +86,9 @@ impl Keys {
                 };
                 client.call(CREATE_KEY).json(&request).send()?
             }
-            Self::Issue { agent, scopes } => client.call(ISSUE_KEY).id(agent).json(&IssueKeyRequest { scopes }).send()?,
+            Self::Issue { agent, scopes } => {
+                client.call(ISSUE_KEY).id(agent).json(&IssueKeyRequest { scopes }).send()?
+            }
             Self::Rotate { id, overlap_hours, expiry } => {
                 let request = RotationRequest {
                     overlap_seconds: Some(i64::from(overlap_hours) * 3_600),

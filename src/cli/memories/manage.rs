@@ -16,8 +16,8 @@ use crate::{
         output::{Output, day, facts, fields, moment, plain, preview, say},
     },
     wire::{
-        AccessRequest, BulkRequest, CurationRequest, Flag, GET_MEMORY, LIST_MEMORIES, Memory, MemoryParams, UPDATE_MEMORY_ACCESS,
-        UPDATE_MEMORY_CURATION,
+        AccessRequest, BulkRequest, CurationRequest, Flag, GET_MEMORY, LIST_MEMORIES, Memory, MemoryParams,
+        UPDATE_MEMORY_ACCESS, UPDATE_MEMORY_CURATION,
     },
 };
 
@@ -93,7 +93,9 @@ impl Memories {
             let request = CurationRequest { curation_status, reason };
             match selection.id {
                 Some(id) => curate(id, request),
-                None => selection.change_all(&client, &BulkRequest { curation: Some(request), ..Default::default() }, out),
+                None => {
+                    selection.change_all(&client, &BulkRequest { curation: Some(request), ..Default::default() }, out)
+                }
             }
         };
         match self.action.unwrap_or(Action::List(self.list)) {
@@ -107,13 +109,19 @@ impl Memories {
                 let Access { visibility, access_list, price } = policy.parse()?;
                 let request = AccessRequest { visibility, access_list, price, description };
                 match selection.id {
-                    Some(id) => out.show(&client.call(UPDATE_MEMORY_ACCESS).id(id).json(&request).send()?, describe_briefly),
-                    None => selection.change_all(&client, &BulkRequest { access: Some(request), ..Default::default() }, out),
+                    Some(id) => {
+                        out.show(&client.call(UPDATE_MEMORY_ACCESS).id(id).json(&request).send()?, describe_briefly)
+                    }
+                    None => {
+                        selection.change_all(&client, &BulkRequest { access: Some(request), ..Default::default() }, out)
+                    }
                 }
             }
             Action::Archive(curation) => withdraw(curation, CurationStatus::Archived),
             Action::Hide(curation) => withdraw(curation, CurationStatus::Hidden),
-            Action::Restore { id, reason } => curate(id, CurationRequest { curation_status: CurationStatus::Active, reason }),
+            Action::Restore { id, reason } => {
+                curate(id, CurationRequest { curation_status: CurationStatus::Active, reason })
+            }
         }
     }
 }

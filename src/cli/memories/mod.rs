@@ -4,5 +4,5 @@ pub mod claims;
 pub mod forget;
 pub mod history;
 pub mod manage;
-pub mod store;
 mod selection;
+pub mod store;

@@ -144,6 +144,8 @@ pub fn fill(owner: &Client) -> Result<()> {
     store(agent("on-call")?, StoreRequest { skill: Some(skill), ..for_the_org(ROLLBACK, "shop/checkout") })?;
     talk_to_a_customer(owner)?;
     start_a_release(owner, agent("coder")?)?;
+    super::demo_work::record_coding_session(owner)?;
+    super::demo_work::import_documents(owner)?;
     record_a_session(owner)
 }
 

@@ -3,5 +3,6 @@
 pub mod backup;
 pub mod demo;
 mod demo_data;
+mod demo_work;
 pub mod jobs;
 pub mod service;

@@ -1,15 +1,11 @@
 //! One request to the console: who is asking, and what they have sent.
 
-use std::{collections::HashMap, str::FromStr};
+use std::{cell::Cell, str::FromStr};
 
 use actix_web::{HttpMessage, HttpRequest, http::Method, web};
 use cg_domain::{
     Code, Error, Result,
-    core::{
-        ids::AgentId,
-        paging::{Cursor, PageRequest},
-        sha256,
-    },
+    core::{ids::AgentId, user::UserId},
     identity::{caller::Caller, keys::KeyScope},
 };
 use cg_service::{
@@ -18,13 +14,12 @@ use cg_service::{
     identity,
 };
 
-use super::{ROOT, form::Fields};
-use crate::server::{
-    gate::Gate,
-    request::{header, read_body},
+use super::{
+    action::Receipt,
+    form::{Fields, address},
+    sign_in,
 };
-
-const NAMES_MAX: usize = 1_000;
+use crate::server::{gate::Gate, request::read_body};
 
 pub struct PageContext {
     pub request: HttpRequest,
@@ -40,7 +35,12 @@ pub struct PageContext {
     pub form: Fields,
     /// Why the action failed, or why there is no page.
     pub error: Option<Error>,
-    pub secret: Option<(&'static str, String)>,
+    /// What the action before this page did.
+    pub receipt: Option<Receipt>,
+    /// New for each page that is rendered, so that a repeat of one of its forms can be told from a new submission.
+    pub form_id: String,
+    /// Set once a field of the page has been filled with what a refused form held.
+    pub is_typing_shown: Cell<bool>,
     _permit: Permit,
 }
 
@@ -63,7 +63,9 @@ impl PageContext {
             refused_query: Fields::default(),
             form: Fields::default(),
             error: None,
-            secret: None,
+            receipt: None,
+            form_id: identity::new_cookie(),
+            is_typing_shown: Cell::new(false),
             _permit: Permit::default(),
         }
     }
@@ -76,12 +78,7 @@ impl PageContext {
         (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
         // An org's rate limit must not stop its members from signing out, or the operator from raising it.
         let is_operating = self.is_operator && ["/health", "/orgs", "/federation"].iter().any(|it| self.is_in(it));
-        if is_operating
-            || (!self.is_anonymous()
-                && self.is_in("/sign-in")
-                && self.form.is("do", "sign_out")
-                && self.request.method() == Method::POST)
-        {
+        if is_operating || (!self.is_anonymous() && sign_in::is_signing_out(self)) {
             return Ok(());
         }
         let rate_limit = match &self.member {
@@ -97,31 +94,22 @@ impl PageContext {
         Ok(())
     }
 
-    /// The CSRF token. Another site can make a browser send the cookie, but cannot read it to derive this.
-    pub fn csrf(&self) -> String {
-        hex::encode(sha256::digest(format!("cg.csrf.v1\n{}", self.cookie)))
-    }
-
-    pub fn check_csrf(&self) -> Result<()> {
-        let is_foreign =
-            header(&self.request, "Sec-Fetch-Site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
-        if is_foreign || sha256::digest(self.form.get("csrf")) != sha256::digest(self.csrf()) {
-            return Err(Code::Forbidden
-                .because("this form is out of date or from another site, so nothing was done; send it again"));
-        }
-        Ok(())
-    }
-
-    pub fn is_confirmed(&self) -> bool {
-        self.form.get("confirmed") == "yes"
-    }
-
     pub fn is_anonymous(&self) -> bool {
         self.member.is_none() && !self.is_operator
     }
 
     pub fn caller(&self) -> Result<&Caller> {
         self.member.as_ref().ok_or_else(|| Code::Unauthenticated.because("sign in as a member of an org to see this"))
+    }
+
+    /// The visitor, acting for the end user that the address names, if it names one.
+    pub fn caller_for_user(&self) -> Result<Caller> {
+        let caller = self.caller()?;
+        let Some(user) = Some(self.query.get("user")).filter(|user| !user.is_empty()) else {
+            return Ok(caller.clone());
+        };
+        caller.must_have(KeyScope::Manage)?;
+        caller.for_user(Some(UserId::parse("user", user)?))
     }
 
     pub fn must_be_operator(&self) -> Result<()> {
@@ -134,11 +122,14 @@ impl PageContext {
         }
     }
 
+    /// False while the org is suspended.
     pub fn can(&self, scope: &str) -> bool {
-        self.member
-            .as_ref()
-            .zip(scope.parse::<KeyScope>().ok())
-            .is_some_and(|(caller, scope)| caller.key.scopes.contains(&scope))
+        self.member.as_ref().zip(scope.parse().ok()).is_some_and(|(caller, scope)| caller.must_have(scope).is_ok())
+    }
+
+    /// Unlike `can("manage")`, it holds while the org is suspended.
+    pub fn manages(&self) -> bool {
+        self.member.as_ref().is_some_and(Caller::manages)
     }
 
     pub fn makes_keys(&self) -> bool {
@@ -153,10 +144,6 @@ impl PageContext {
         self.member.as_ref().is_some_and(|caller| caller.agent.id == *agent)
     }
 
-    pub fn may_attest(&self, author: &AgentId) -> bool {
-        !self.is_me(author) || self.member.as_ref().is_some_and(|caller| caller.is_person())
-    }
-
     pub fn is_my_org(&self, org: impl ToString) -> bool {
         self.member.as_ref().is_some_and(|caller| caller.org.id.as_str() == org.to_string())
     }
@@ -166,92 +153,25 @@ impl PageContext {
         self.request.match_info().query("id").parse()
     }
 
-    pub fn page(&self, size: usize) -> Result<PageRequest> {
-        PageRequest::parse(None, size, self.query.given("cursor"))
-    }
-
-    /// The names of the agents and people in the caller's org.
-    pub async fn names(&self) -> Result<Names> {
-        let agents =
-            identity::list_agents(&self.service, self.caller()?, &PageRequest { limit: NAMES_MAX, after: None })
-                .await?
-                .items;
-        Ok(Names(agents.into_iter().map(|agent| (agent.id.to_string(), agent.name)).collect()))
-    }
-
     /// A query parameter as it was sent, even if the query was invalid.
     pub fn query_value(&self, name: &str) -> &str {
         self.refused_query.given(name).unwrap_or(self.query.get(name))
     }
 
-    /// What was typed into a field if `action` has just failed, and else `default`.
-    pub fn form_value(&self, action: &str, name: &str, default: impl ToString) -> String {
-        if self.has_failed(action) { self.form.get(name).into() } else { default.to_string() }
+    /// This page's address, with its filters and its place in its list.
+    pub fn here(&self) -> String {
+        address(self.request.path(), self.query.pairs())
     }
 
-    pub fn is_chosen(&self, action: &str, name: &str, default: impl ToString, option: impl ToString) -> bool {
-        self.form_value(action, name, default) == option.to_string()
+    /// The address of this list's first page, with one parameter set or, if empty, left out.
+    pub fn url_with(&self, name: &str, value: impl ToString) -> String {
+        let value = value.to_string();
+        let kept = self.query.pairs().filter(|(it, _)| ![name, "cursor"].contains(it));
+        address(self.request.path(), kept.chain([(name, value.as_str())]))
     }
 
-    pub fn was_ticked(&self, action: &str, name: &str, value: &str, default: bool) -> bool {
-        if self.has_failed(action) { self.form.all(name).any(|it| it == value) } else { default }
-    }
-
-    pub fn has_failed(&self, action: &str) -> bool {
-        self.error.is_some() && self.form.get("do") == action
-    }
-
-    pub fn is_in(&self, section: &str) -> bool {
-        let path = self.request.path().strip_prefix(ROOT).unwrap_or_default();
-        let parents = [
-            ("/memories", "/knowledge"),
-            ("/claims", "/knowledge"),
-            ("/evidence", "/knowledge"),
-            ("/runs", "/workflows"),
-        ];
-        let path = parents.into_iter().find(|(child, _)| path.starts_with(child)).map_or(path, |(_, parent)| parent);
-        path == section || (!section.is_empty() && path.strip_prefix(section).is_some_and(|rest| rest.starts_with('/')))
-    }
-
-    /// This page's address, with one parameter set or, if empty, left out.
-    pub fn url_with(&self, name: &str, value: &str) -> String {
-        let kept = self
-            .query
-            .0
-            .iter()
-            .filter(|(it, _)| ![name, "done", "cursor"].contains(&it.as_str()))
-            .map(|(name, value)| (name.as_str(), value.as_str()));
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(kept.chain([(name, value)]).filter(|it| !it.1.is_empty()))
-            .finish();
-        format!("{}{}{query}", self.request.path(), if query.is_empty() { "" } else { "?" })
-    }
-
-    pub fn next_page(&self, next: &Option<Cursor>) -> Option<String> {
-        next.map(|cursor| self.url_with("cursor", &cursor.to_string()))
-    }
-
-    /// The notice after an action. Its text is fixed, since anyone can craft a URL.
-    pub fn notice(&self) -> Option<&'static str> {
-        Some(match self.query.given("done").filter(|_| self.error.is_none() && self.secret.is_none())? {
-            "store" => "Stored.",
-            "delete" => "Deleted.",
-            "erase" => "Erased.",
-            "attest" | "challenge" | "settle" => "Your review is recorded.",
-            "replay" => "It will be tried again.",
-            _ => "Saved.",
-        })
-    }
-}
-
-pub struct Names(HashMap<String, String>);
-
-impl Names {
-    pub fn of(&self, id: impl ToString) -> String {
-        match id.to_string() {
-            id if id.is_empty() => "Another org".into(),
-            id if id == AgentId(uuid::Uuid::nil()).to_string() => "The operator".into(),
-            id => self.0.get(&id).cloned().unwrap_or(id),
-        }
+    /// The address of a page about the same end user as this one.
+    pub fn url_for_user(&self, page: &str, id: impl ToString) -> String {
+        address(&format!("/console/{page}/{}", id.to_string()), [("user", self.query.get("user"))])
     }
 }

@@ -4,6 +4,7 @@ use cg_domain::{Error, core::time::Timestamp, text};
 use cg_service::clock;
 use indicatif::{DecimalBytes, HumanCount};
 
+use super::markdown;
 use crate::wire::Time;
 
 /// The labels that forms use for API fields, where they differ from the field's name.
@@ -16,12 +17,19 @@ const LABELS: &[(&str, &str)] = &[
     ("expires_in_days", "number of days"),
     ("profile_summary", "summary"),
     ("source_uri", "source"),
+    ("access_list", "list of readers"),
+    ("containing", "text"),
+    ("since", "first date"),
+    ("until", "last date"),
 ];
+
+pub fn label(field: &str) -> String {
+    LABELS.iter().find(|(name, _)| *name == field).map_or(field, |(_, label)| label).words()
+}
 
 pub fn problem(error: &Error) -> String {
     let Some(field) = error.field.as_deref() else { return error.sentence() };
-    let label = LABELS.iter().find(|(name, _)| *name == field).map_or(field, |(_, label)| label);
-    error.message.replacen(&format!("`{field}`"), &format!("the {}", label.words()), 1).sentence()
+    error.message.replacen(&format!("`{field}`"), &format!("the {}", label(field)), 1).sentence()
 }
 
 pub trait Moment {
@@ -88,6 +96,21 @@ pub trait Words: ToString {
         text::shorten(&text::one_line(text::first_chars(&self.to_string(), 600)), 260)
     }
 
+    /// The start of a Markdown text, without its markup.
+    fn excerpt(&self) -> String {
+        markdown::to_plain(text::first_chars(&self.to_string(), 2_000)).preview()
+    }
+
+    /// The end of an id, which is its random part.
+    fn short_id(&self) -> String {
+        let id = self.to_string();
+        format!("…{}", id.get(id.len().saturating_sub(6)..).unwrap_or_default())
+    }
+
+    fn if_empty(&self, fallback: &str) -> String {
+        Some(self.to_string()).filter(|text| !text.is_empty()).unwrap_or_else(|| fallback.into())
+    }
+
     fn sentence(&self) -> String {
         let text = self.to_string();
         let mut chars = text.chars();
@@ -106,10 +129,11 @@ pub trait Words: ToString {
             "attested" | "trusted" | "active" | "ready" | "in_sync" | "succeeded" | "pass" | "validate" | "sold"
             | "ok" | "validated" | "completed" | "promoted" | "converged" | "distilled" => "good",
             "challenged" | "dead_lettered" | "failing" | "unavailable" | "failed" | "dispute" | "reject"
-            | "conflict" => "bad",
+            | "conflict" | "disputed" | "locked_out" => "bad",
             "suspended" | "paused" | "over_quota" | "retrying" | "needs_review" | "block" | "high_impact"
             | "expired" | "drafted" | "waiting" | "waiting-user" | "blocked" | "deprecated" | "negative_feedback"
-            | "source_withdrawn" | "archived" | "hidden" => "warn",
+            | "source_withdrawn" | "archived" | "hidden" | "superseded" | "waits_for_you" => "warn",
+            "new" | "open" | "fork" | "federated" | "invited" => "info",
             _ => "plain",
         }
     }

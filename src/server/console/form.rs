@@ -8,6 +8,15 @@ use serde_json::{Map, Value};
 
 use crate::wire::from_value;
 
+/// A path with a query string. Empty parameters are left out.
+pub fn address<'a>(path: &str, parameters: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let given = parameters.into_iter().filter(|(_, value)| !value.is_empty());
+    match form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish() {
+        query if query.is_empty() => path.into(),
+        query => format!("{path}?{query}"),
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Fields(pub Vec<(String, String)>);
 
@@ -21,6 +30,15 @@ impl Fields {
             true => Err(Code::NulByte.because("a field holds the NUL character")),
             false => Ok(Self(fields)),
         }
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// Removes a field, and returns its last value.
+    pub fn take(&mut self, name: &str) -> Option<String> {
+        self.0.extract_if(.., |(it, _)| it == name).last().map(|(_, value)| value)
     }
 
     pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {

@@ -1,14 +1,23 @@
 //! Signing in with a link, a password, a key or an invitation, and signing out.
 
-use actix_web::{HttpResponse, http::header::SET_COOKIE, web};
+use actix_web::{
+    HttpResponse,
+    http::{Method, header::SET_COOKIE},
+    web,
+};
 use askama::Template;
 use cg_domain::Result;
 use cg_service::identity::{self, COOKIE_LIFE, ConsoleVisitor, NewTokenParams};
 
-use super::{ActionOutcome, PageContext, ROOT, no_action, page, redirect, render};
+use super::{
+    PageContext, ROOT,
+    action::{Acted, Receipt},
+    form::address,
+    no_action, page, redirect, render,
+};
 use crate::{server::request::base_url, wire::CONSOLE_LINK_PATH};
 
-const PATH: &str = "/console/sign-in";
+pub const PATH: &str = "/console/sign-in";
 
 pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/sign-in", show, act);
@@ -21,13 +30,14 @@ pub fn is_sign_in_page(ctx: &PageContext) -> bool {
 
 /// The sign-in page's URL, with the requested page as `next`.
 pub fn url_for(ctx: &PageContext) -> String {
-    format!(
-        "{PATH}?{}",
-        form_urlencoded::Serializer::new(String::new()).append_pair("next", &ctx.url_with("done", "")).finish()
-    )
+    address(PATH, [("next", ctx.here().as_str())])
 }
 
-fn with_cookie(ctx: &PageContext, mut response: HttpResponse, cookie: &str) -> HttpResponse {
+pub fn is_signing_out(ctx: &PageContext) -> bool {
+    ctx.request.method() == Method::POST && ctx.request.path() == PATH && ctx.form.is("do", "sign_out")
+}
+
+pub fn with_cookie(ctx: &PageContext, mut response: HttpResponse, cookie: &str) -> HttpResponse {
     let secure = if base_url(&ctx.service, &ctx.request).starts_with("https:") { "; Secure" } else { "" };
     let name = identity::cookie_name(&ctx.service);
     let seconds = if cookie.is_empty() { 0 } else { COOKIE_LIFE.num_seconds() };
@@ -62,15 +72,16 @@ async fn follow_link(ctx: &PageContext) -> Result<HttpResponse> {
     Ok(with_cookie(ctx, redirect(ROOT), &cookie))
 }
 
-async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+async fn act(ctx: &PageContext, action: &str) -> Acted {
     let service = &ctx.service;
     let form = &ctx.form;
+    let mut message = String::new();
     let cookie = match action {
         "password" => {
             let from = ctx.gate.client_address(&ctx.request);
             let token = identity::sign_in(
                 service,
-                form.get("org"),
+                form.get("org").trim(),
                 form.get("email"),
                 form.get("password"),
                 from,
@@ -87,6 +98,10 @@ async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
                 form.get("password"),
             )
             .await?;
+            message = format!(
+                "Welcome. From now on, sign in with the org “{}”, your email and your password.",
+                token.agent.org
+            );
             identity::open_console_as_person(service, token).await?
         }
         "key" => {
@@ -106,9 +121,6 @@ async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     identity::close_console(service, &ctx.cookie, ctx.member.as_ref()).await?;
     let next =
         ctx.query.given("next").filter(|it| it.starts_with("/console/") && it.chars().all(|c| c.is_ascii_graphic()));
-    Ok(ActionOutcome::Respond(with_cookie(
-        ctx,
-        redirect(if cookie.is_empty() { PATH } else { next.unwrap_or(ROOT) }),
-        &cookie,
-    )))
+    let next = if cookie.is_empty() { PATH } else { next.unwrap_or(ROOT) };
+    Receipt { cookie: Some(cookie), ..Receipt::new(message) }.go_to(next).done()
 }

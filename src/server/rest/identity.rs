@@ -24,8 +24,8 @@ use crate::{
     },
     wire::{
         self, Agent, ChallengeRequest, ConsoleLink, DefaultsRequest, IdentityChallenge, IdentityProof, Invitation,
-        InvitationRequest, Invited, IssueKeyRequest, JoinRequest, Jwks, Key, KeyParams, KeyRequest, Me, NewKey, PageParams,
-        PasswordRequest, Person, ProofRequest, RegisterRequest, Registered, RoleRequest, RotationRequest,
+        InvitationRequest, Invited, IssueKeyRequest, JoinRequest, Jwks, Key, KeyParams, KeyRequest, Me, NewKey,
+        PageParams, PasswordRequest, Person, ProofRequest, RegisterRequest, Registered, RoleRequest, RotationRequest,
         SigningRotationRequest, SuspensionRequest, Time, Token, TokenRequest,
     },
 };

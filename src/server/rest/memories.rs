@@ -13,9 +13,9 @@ use crate::{
         routes::Routes,
     },
     wire::{
-        self, AccessRequest, BatchRequest, BulkOutcome, BulkRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest,
-        Forgotten, Job, Memory, MemoryParams, PageParams, ReadParams, StoreRequest, Stored, SupersessionRequest,
-        Version,
+        self, AccessRequest, BatchRequest, BulkOutcome, BulkRequest, Claim, ClaimParams, CurationRequest, EditRequest,
+        Flag, ForgetRequest, Forgotten, Job, Memory, MemoryParams, PageParams, ReadParams, StoreRequest, Stored,
+        SupersessionRequest, Version,
     },
 };
 

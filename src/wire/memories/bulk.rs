@@ -17,6 +17,7 @@ pub struct BulkRequest {
     /// Up to 500.
     pub memory_ids: Vec<MemoryId>,
     /// The end user that they belong to.
+    #[schema(value_type = Option<String>)]
     pub user_id: Option<UserId>,
     pub access: Option<AccessRequest>,
     pub curation: Option<CurationRequest>,
@@ -29,7 +30,9 @@ impl BulkRequest {
             (Some(access), None, false) => BulkChange::Access(access.into()),
             (None, Some(it), false) => BulkChange::Curation(it.curation_status, it.reason.unwrap_or_default()),
             (None, None, true) => BulkChange::Delete,
-            _ => return Err(Code::BrokenRule.because("say what to do, by just one of `access`, `curation` and `delete`")),
+            _ => {
+                return Err(Code::BrokenRule.because("say what to do, by just one of `access`, `curation` and `delete`"));
+            }
         };
         Ok((self.memory_ids, change))
     }

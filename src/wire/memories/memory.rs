@@ -445,7 +445,8 @@ pub struct Forgotten {
 
 impl From<memories::Forgotten> for Forgotten {
     fn from(forgotten: memories::Forgotten) -> Self {
-        let memories::Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample, .. } = forgotten;
+        let memories::Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample, .. } =
+            forgotten;
         Self {
             matched,
             deleted,

@@ -51,6 +51,7 @@ const ROUTES: &str = "
     GET    /v1/agents/{id}/activity            agent        401 200 403 404
     PATCH  /v1/agents/{id}/defaults            agent        401 403 200 403
     POST   /v1/agents/{id}/erase               agent        401 403 403 404
+    POST   /v1/agents/{id}/keys                agent        401 403 403 404
     PATCH  /v1/agents/{id}/profile             agent        401 403 200 403
     POST   /v1/agents/{id}/reactivate          agent        401 403 403 404
     POST   /v1/agents/{id}/suspend             agent        401 403 403 404
@@ -93,6 +94,7 @@ const ROUTES: &str = "
     POST   /v1/keys/{id}/rotate                key          401 403 403 404
     POST   /v1/maintenance/claims/expire       -            401 403 403 200
     GET    /v1/memories                        -            401 200 403 200
+    POST   /v1/memories/bulk                   -            401 403 403 200
     POST   /v1/memories/forget                 -            401 403 403 200
     GET    /v1/memories/{id}                   memory       401 200 403 404
     DELETE /v1/memories/{id}                   memory       401 403 403 404
@@ -229,7 +231,7 @@ fn routes() -> Vec<Route> {
 fn body(path: &str, acme: &PopulatedOrg) -> Value {
     match path {
         "/v1/keys" => json!({ "name": "walked" }),
-        "/v1/keys/{id}/rotate" | "/v1/auth/token" | "/v1/policy" => json!({}),
+        "/v1/keys/{id}/rotate" | "/v1/agents/{id}/keys" | "/v1/auth/token" | "/v1/policy" => json!({}),
         "/v1/sessions/{id}/erase" => json!({ "all": true }),
         "/v1/org" => json!({ "include_other_orgs": true }),
         "/v1/import" => json!({ "records": [{ "text": "Walked." }] }),
@@ -253,6 +255,7 @@ fn body(path: &str, acme: &PopulatedOrg) -> Value {
         _ if path.contains("workflow") => {
             json!({ "graph": "main", "key": "main/work", "outcome": "failed", "facts": {}, "bindings": [], "authorities": [], "revision": path.ends_with("outcomes").then_some("") })
         }
+        "/v1/memories/bulk" => json!({ "memory_ids": [acme.id("memory")], "delete": true }),
         "/v1/memories/forget" => json!({ "scope": "shop" }),
         _ => json!({
             "name": "walked", "org_id": "acme", "content": "Walked.", "memories": [{ "content": "Walked." }], "query": "port",

@@ -1,11 +1,11 @@
 //! The pages of owners and of the operator.
 
-use super::fixtures::{Tab, owner_tab};
+use super::fixtures::{Tab, owner_tab, secret};
 use crate::support::{ADMIN_KEY, App, PASSWORD};
 
 fn invited_viewer_tab(app: &App, owner: &Tab) -> Tab {
-    let invited = owner.post("/team", &[("do", "invite"), ("email", "new@example.com"), ("role", "viewer")]).text;
-    let invitation = invited.split("class=\"secret\">").nth(1).unwrap().split('<').next().unwrap();
+    let invited = owner.post("/team", &[("do", "invite"), ("email", "new@example.com"), ("role", "viewer")]);
+    let invitation = &secret(&owner.follow(&invited));
     let mut viewer = Tab::new(app);
     viewer.keep_cookie(&viewer.get("/sign-in"));
     viewer.keep_cookie(
@@ -31,10 +31,11 @@ fn an_invited_viewer_can_neither_manage_nor_export() {
 #[test]
 fn making_an_owner_or_erasing_the_org_needs_confirmation() {
     let app = App::hosted();
-    let alice = app.agent("alice", "acme");
+    app.agent("alice", "acme");
+    let member = app.person("member", "acme");
     let owner = owner_tab(&app);
     assert!(
-        owner.post("/team", &[("do", "role"), ("id", &alice.id), ("role", "owner")]).text.contains("Are you sure?")
+        owner.post("/team", &[("do", "role"), ("id", &member.id), ("role", "owner")]).text.contains("Are you sure?")
     );
     assert_eq!(owner.post("/settings", &[("do", "erase"), ("org", "acne")]).status, 400);
 }
@@ -45,7 +46,7 @@ fn the_operator_suspends_an_org() {
     let alice = app.agent("alice", "acme");
     let operator = Tab::signed_in(&app, ADMIN_KEY);
     let viewer = invited_viewer_tab(&app, &owner_tab(&app));
-    operator.post("/orgs", &[("do", "suspend"), ("org", "acme"), ("confirmed", "yes")]);
+    operator.confirm("/orgs", &[("do", "suspend"), ("id", "acme")]);
     assert_eq!(alice.get("/v1/memories").status, 403);
     assert_eq!(viewer.get("/knowledge").status, 403);
 }
@@ -59,4 +60,34 @@ fn a_refused_content_policy_is_shown_with_its_line() {
     assert_eq!(refused.status, 422);
     assert!(refused.text.contains("capture: some"));
     assert!(refused.text.contains("line 1"));
+}
+
+#[test]
+fn a_promotion_reaches_the_persons_open_login() {
+    let app = App::hosted();
+    app.agent("alice", "acme");
+    let owner = owner_tab(&app);
+    let viewer = invited_viewer_tab(&app, &owner);
+    assert!(viewer.get("/memories/new").text.contains("Your role, viewer, may not"));
+    let id = super::fixtures::between(&viewer.get("").text, "/console/agents/", "\"");
+    owner.post("/team", &[("do", "role"), ("id", &id), ("role", "member")]);
+    assert_eq!(viewer.get("/memories/new").status, 200);
+}
+
+#[test]
+fn an_admin_cannot_replace_an_owners_invitation() {
+    let app = App::hosted();
+    app.agent("alice", "acme");
+    let invite = |role| serde_json::json!({ "email": "new@example.com", "role": role });
+    app.person("owner", "acme").post("/v1/invitations", invite("owner")).ok();
+    assert_eq!(app.person("admin", "acme").post("/v1/invitations", invite("viewer")).status, 403);
+}
+
+#[test]
+fn a_quota_takes_a_unit() {
+    let app = App::hosted();
+    app.agent("alice", "acme");
+    let operator = Tab::signed_in(&app, ADMIN_KEY);
+    let sent = operator.post("/orgs", &[("do", "limit"), ("id", "acme"), ("memories", "100k"), ("bytes", "1GB")]);
+    assert!(operator.follow(&sent).contains("memories: 100000, bytes: 1000000000, agents: no limit"));
 }

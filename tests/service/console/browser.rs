@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::support::{App, Finished, Home, PASSWORD, eventually, http, tools::browser};
 
-fn in_browser(arguments: &[&str]) -> String {
+pub fn in_browser(arguments: &[&str]) -> String {
     let mut command = browser();
     command.args(arguments);
     let ran = Finished::of(command, b"");
@@ -23,7 +23,8 @@ fn a_person_completes_the_main_tasks_in_a_browser() {
     let app = App::hosted();
     let [alice, bob, _] = app.alice_bob_and_eve();
     let _ = app.person("owner", "acme");
-    let markup = "Norland Freight ships copper to Varga Labs <img src=x onerror=alert(1)><script>alert(1)</script>";
+    let markup = "Norland Freight ships copper to Varga Labs <img src=x onerror=alert(1)><script>alert(1)</script>\n\n\
+        ![a chart](https://chart.invalid/a.png) [a link](javascript:alert(1))\n\n| right |\n|--:|\n| 1 |";
     alice.store_with(markup, json!({ "visibility": "org", "source_uri": "javascript:alert(1)" }));
     let org = json!({ "visibility": "org" });
     alice.store_with("Varga Labs supplies Heron Works.", org.clone());
@@ -45,5 +46,5 @@ fn every_page_of_the_demo_passes_the_browsers_checks_without_touching_real_data(
     assert!(demo.wait().unwrap().success());
     assert!(!home.path("data").exists());
     assert!(http().get(&link).send().is_err(), "it has stopped");
-    assert_eq!(toured.unwrap(), "31 pages\n");
+    assert_eq!(toured.unwrap(), "41 pages\n");
 }

@@ -1,8 +1,12 @@
 //! A plain HTTP client for the console.
 
 use reqwest::{blocking::Client, redirect::Policy};
+use serde_json::json;
 
-use crate::support::{App, PASSWORD, Reply, send};
+use crate::{
+    support::{Agent, App, PASSWORD, Reply, send},
+    workflows::fixtures::Run,
+};
 
 /// Keeps a cookie, and follows no redirect.
 pub struct Tab {
@@ -38,12 +42,62 @@ impl Tab {
     }
 
     pub fn csrf(&self) -> String {
-        self.get("/sign-in").text.split("name=\"csrf\" value=\"").nth(1).unwrap().split('"').next().unwrap().into()
+        field(&self.get("/sign-in").text, "csrf")
     }
 
+    /// Sends a form as from a page that was just opened.
     pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
-        self.post_exactly(path, &[fields, &[("csrf", &self.csrf())]].concat())
+        let page = self.get("/sign-in").text;
+        let [csrf, form_id] = ["csrf", "form_id"].map(|name| field(&page, name));
+        self.post_exactly(path, &[fields, &[("csrf", &csrf), ("form_id", &form_id)]].concat())
     }
+
+    /// The page that a reply redirects to.
+    #[track_caller]
+    pub fn follow(&self, reply: &Reply) -> String {
+        assert_eq!(reply.status, 303, "{}", reply.text);
+        self.get(reply.header("Location").unwrap().strip_prefix("/console").unwrap()).text
+    }
+
+    /// Sends a form, says yes to its question, and returns the page that follows.
+    #[track_caller]
+    pub fn confirm(&self, path: &str, fields: &[(&str, &str)]) -> String {
+        let yes = field(&self.post(path, fields).text, "confirmed");
+        self.follow(&self.post(path, &[fields, &[("confirmed", &yes)]].concat()))
+    }
+}
+
+#[track_caller]
+pub fn between(page: &str, start: &str, end: &str) -> String {
+    let (_, rest) = page.split_once(start).unwrap_or_else(|| panic!("no {start} in {page}"));
+    rest.split(end).next().unwrap().into()
+}
+
+/// The value of the page's first field of that name.
+#[track_caller]
+pub fn field(page: &str, name: &str) -> String {
+    between(page, &format!("name=\"{name}\" value=\""), "\"")
+}
+
+#[track_caller]
+pub fn secret(page: &str) -> String {
+    between(page, "class=\"secret\">", "<")
+}
+
+/// Each file is a path and its text.
+pub fn import_files(agent: &Agent, files: &[(&str, &str)]) {
+    let records = Vec::from_iter(files.iter().map(|(path, content)| json!({ "path": path, "content": content })));
+    agent.post("/v1/import", json!({ "format": "files", "records": records })).ok();
+}
+
+/// A run of the example that waits only for its approver's word.
+pub fn run_at_its_last_gate(app: &App, agent: &Agent, approver: &Agent) -> Run {
+    let run = Run::start(app, agent, &[&approver.id]);
+    run.record(agent, "test", "completed").ok();
+    let review = json!({ "content": "This release was reviewed.", "scope": "reviews/release", "visibility": "org" });
+    let claim = agent.post("/v1/memory/store", review).ok()["claims"][0]["claim_id"].clone();
+    approver.post("/v1/claims/review", json!({ "claim_id": claim, "decision": "attest" })).ok();
+    run
 }
 
 /// Invites the owner of `acme`, who signs in with a password.

@@ -13,7 +13,7 @@ fn commands_go_on_working_after_the_local_owners_key_is_rotated() {
     home.cg(&["store", "The bakery opens at six."]);
     let owner: Value = serde_json::from_slice(&std::fs::read(home.path("data/owner.json")).unwrap()).unwrap();
     let tab = Tab::signed_in(&app, owner["api_key"].as_str().unwrap());
-    tab.post("/keys", &[("do", "rotate"), ("id", &key()), ("confirmed", "yes")]);
+    tab.confirm("/keys", &[("do", "rotate"), ("id", &key())]);
     assert_eq!(app.sql().run("delete from api_keys where expires_at is not null returning 1").len(), 1);
     home.cg(&["keys", "rotate", &key(), "--overlap-hours", "0"]);
     assert!(home.cg(&["recall", "bakery"]).contains("six"));
@@ -25,9 +25,9 @@ fn a_form_needs_its_csrf_token() {
     let alice = app.agent("alice", "acme");
     let tab = Tab::signed_in(&app, &alice.key);
     let store = [("do", "store"), ("content", "One\r\n</textarea>two.")];
-    assert_eq!(tab.post_exactly("/knowledge", &store).status, 403);
+    assert_eq!(tab.post_exactly("/memories/new", &store).status, 403);
     assert_eq!(alice.get("/v1/memories").ok(), json!([]));
-    assert_eq!(tab.post("/knowledge", &store).status, 303);
+    assert_eq!(tab.post("/memories/new", &store).status, 303);
     let stored = alice.get("/v1/memories").ok()[0].clone();
     assert_eq!(stored["content"], "One\n</textarea>two.");
     assert_eq!(stored["visibility"], "private");
@@ -39,7 +39,7 @@ fn a_refused_form_keeps_what_was_typed() {
     let alice = app.agent("alice", "acme");
     let tab = Tab::signed_in(&app, &alice.key);
     let store = [("do", "store"), ("content", "One\r\n</textarea>two.")];
-    let refused = tab.post("/knowledge", &[store.as_slice(), &[("price", "\"cheap")]].concat());
+    let refused = tab.post("/memories/new", &[store.as_slice(), &[("price", "\"cheap")]].concat());
     for kept in ["One\n&#60;/textarea&#62;two.</textarea>", "value=\"&#34;cheap\"", "must be a number"] {
         assert_eq!(refused.status, 422, "{kept}");
         assert!(refused.text.contains(kept), "{kept}");
@@ -59,7 +59,7 @@ fn a_destructive_form_asks_for_confirmation() {
     let alice = app.agent("alice", "acme");
     let tab = Tab::signed_in(&app, &alice.key);
     let store = [("do", "store"), ("content", "One\r\n</textarea>two.")];
-    assert_eq!(tab.post("/knowledge", &store).status, 303);
+    assert_eq!(tab.post("/memories/new", &store).status, 303);
     let stored = alice.get("/v1/memories").ok()[0].clone();
 
     let path = format!("/memories/{}", stored["memory_id"].as_str().unwrap());
@@ -68,7 +68,7 @@ fn a_destructive_form_asks_for_confirmation() {
         assert!(tab.post(&path, form).text.contains("Are you sure?"));
     }
     assert_eq!(alice.get(&format!("/v1{path}")).ok()["visibility"], "org");
-    tab.post(&path, &[("do", "delete"), ("confirmed", "yes")]);
+    tab.confirm(&path, &[("do", "delete")]);
     assert_eq!(alice.get(&format!("/v1{path}")).status, 404);
 }
 
@@ -85,6 +85,11 @@ fn a_malformed_address_causes_no_server_error() {
         "/recall?q=a&as_of=x",
         "/memories/x",
         "/x",
+        "/review?cursor=18446744073709551615",
+        "/feed?cursor=-1",
+        "/knowledge?author=x&since=y",
+        "/users/one",
+        "/keys?done=x",
     ] {
         assert!(tab.get(odd).status < 500, "{odd}");
     }

@@ -20,8 +20,9 @@ fn no_list_page_shows_a_trace_of_what_the_viewer_may_not_read() {
     let acme = populate_org(&app);
     let (memory, claim) = store_private_memory(&acme.alice);
     let lists = "/knowledge /knowledge?q=port+secret+bribes /graph /graph/around?entity=Varga+Labs /review /sessions /agents /live \
-        /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes /keys /team /usage /payments /webhooks /audit /settings";
-    let filters = ["mine", "org", "shared", "following", "federated", "locked", "archived"]
+        /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes /keys /team /usage /payments /webhooks /audit /settings \
+        /sources /scopes /skills /workflows /notifications /feed /watches /following /dead-letters";
+    let filters = ["mine", "org", "shared", "expired", "federated", "locked", "archived"]
         .map(|it| format!("/knowledge?from={it}"));
     let lists: Vec<_> = lists.split_whitespace().chain([""]).map(String::from).chain(filters).collect();
     let everything = |tab: &Tab| {
@@ -70,7 +71,7 @@ fn the_operators_pages_are_separate_from_an_orgs() {
     app.agent("eve", "rival");
     let alice = Tab::signed_in(&app, &acme.alice.key);
     assert_eq!(["/health", "/orgs", "/federation"].map(|path| alice.get(path).status), [403; 3]);
-    assert_eq!(alice.post("/orgs", &[("do", "suspend"), ("id", "rival"), ("confirmed", "yes")]).status, 403);
+    assert_eq!(alice.post("/orgs", &[("do", "suspend"), ("id", "rival")]).status, 403);
     let operator = Tab::signed_in(&app, ADMIN_KEY);
     assert!(operator.get("/orgs").text.contains("acme"));
     assert!(!operator.get("/health").text.contains(MARKER));

@@ -35,7 +35,7 @@ fn a_cookie_can_do_only_what_its_key_can_while_that_lasts() {
     let reader = alice.with_key(json!({ "scopes": ["read"] }));
     let mut tab = Tab::new(&app);
     tab.keep_cookie(&tab.get(&link(&reader)));
-    assert_eq!(tab.post("/knowledge", &[("do", "store"), ("content", "More than it may.")]).status, 403);
+    assert_eq!(tab.post("/memories/new", &[("do", "store"), ("content", "More than it may.")]).status, 403);
     assert_eq!(send(tab.http.get(format!("{}/v1/memories", app.url)).header("Cookie", &tab.cookie)).status, 401);
     assert_eq!(app.sql().tables_holding(tab.cookie.split_once('=').unwrap().1), [""; 0]);
     alice.delete(&reader.key_path()).ok();

@@ -7,4 +7,5 @@ mod fixtures;
 mod keys;
 mod local_mode;
 mod people;
+mod recovery;
 mod tokens;

@@ -1,6 +1,7 @@
 //! Storing, sharing, editing and deleting memories.
 
 mod access;
+mod bulk;
 mod deleting;
 mod forgetting;
 mod history;

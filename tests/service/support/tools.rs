@@ -111,7 +111,8 @@ pub fn browser() -> Command {
     let chromium = programs.find(|it| it.is_file()).expect("this test needs chromium or google-chrome on PATH");
     let script = "echo {} > package.json; npm install --silent --ignore-scripts playwright-core@1.64.1 axe-core@4.14.1";
     let mut command = Command::new("node");
-    command.args(["--input-type=module", "--eval", include_str!("../../clients/console.mjs")]).arg(chromium);
+    let program = concat!(include_str!("../../clients/console_forms.mjs"), include_str!("../../clients/console.mjs"));
+    command.args(["--input-type=module", "--eval", program]).arg(chromium);
     command.current_dir(installed("browser", script, "Node.js with npm"));
     command
 }

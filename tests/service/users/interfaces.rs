@@ -40,8 +40,8 @@ fn the_console_shows_a_users_profile() {
     let (app, agent) = application();
     agent.store_with("I'm allergic to peanuts.", json!({ "user_id": "<b>a&b" }));
     let tab = Tab::signed_in(&app, &agent.key);
-    assert!(tab.get("/users").text.contains("/console/users/one?id=%3Cb%3Ea%26b"));
-    let page = tab.get("/users/one?id=%3Cb%3Ea%26b").text;
+    assert!(tab.get("/users").text.contains("/console/users/one?user=%3Cb%3Ea%26b"));
+    let page = tab.get("/users/one?user=%3Cb%3Ea%26b").text;
     assert!(page.contains("<td>avoids</td>") && !page.contains("<b>"), "{page}");
 }
 
@@ -50,8 +50,8 @@ fn the_console_counts_before_it_erases_a_user() {
     let (app, agent) = application();
     agent.for_user("ana").store("Hello.");
     let tab = Tab::signed_in(&app, &agent.key);
-    assert!(tab.post("/users/one?id=ana", &[("do", "erase")]).text.contains("This takes 1 memory."));
-    tab.post("/users/one?id=ana", &[("do", "erase"), ("confirmed", "yes")]);
+    assert!(tab.post("/users/one?user=ana", &[("do", "erase")]).text.contains("This takes 1 memory."));
+    tab.confirm("/users/one?user=ana", &[("do", "erase")]);
     assert_eq!(listed(&agent.for_user("ana")), [""; 0]);
 }
 

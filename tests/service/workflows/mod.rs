@@ -1,6 +1,6 @@
 //! Workflows, on the command line and on the service.
 
 mod approvals;
-mod fixtures;
+pub mod fixtures;
 mod providers;
 mod runs;

@@ -1,29 +1,36 @@
-// Shows the org's events as they come. The browser reconnects by itself, and goes on from the last one.
-const SHOWN_MAX = 30;
-const KINDS = {
-  CLAIM_CREATED: "new",
-  CLAIM_REVIEWED: "reviewed",
-  QUORUM_MET: "quorum met",
-  CLAIM_EXPIRED: "expired",
-};
+// Keeps the page's list current. The stream only says when to look, so the list is always as the service renders it.
+const PAUSE_MS = 1000;
 
-const [list, state] = ["events", "state"].map((id) => document.getElementById(id));
-const element = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
+const state = document.getElementById("state");
 const say = (textContent, tone) => Object.assign(state, { textContent, className: `badge ${tone}` });
+let isDue = false;
+let isLoading = false;
+
+async function replaceList() {
+  const reply = await fetch(location.href, { redirect: "manual" }).catch(() => null);
+  if (!reply?.ok) return;
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("live");
+  const shown = document.getElementById("live");
+  if (!fresh || fresh.textContent === shown.textContent) return;
+  const focused = shown.contains(document.activeElement) && document.activeElement.href;
+  shown.replaceWith(fresh);
+  [...fresh.querySelectorAll("a")].find((link) => link.href === focused)?.focus({ preventScroll: true });
+}
+
+async function refresh() {
+  isDue = true;
+  if (isLoading) return;
+  isLoading = true;
+  while (isDue && !document.hidden) {
+    isDue = false;
+    await replaceList();
+    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  }
+  isLoading = false;
+}
 
 const source = new EventSource("/console/live/events");
-source.addEventListener("ready", () => say("connected", "good"));
-source.addEventListener("error", () => say(source.readyState === EventSource.CLOSED ? "ended" : "reconnecting", "warn"));
-source.addEventListener("message", ({ data }) => {
-  const event = JSON.parse(data);
-  if (!KINDS[event.event_type] || !event.statement) return;
-  const link = Object.assign(element("a", "text", event.statement), { href: `/console/claims/${event.claim_id}` });
-  const facts = element("p", "facts", "");
-  const time = new Date(event.timestamp).toLocaleTimeString();
-  facts.append(element("span", "badge info", KINDS[event.event_type]), element("span", "", event.source_agent_name), element("span", "", time));
-  const row = element("li", "", "");
-  row.append(link, facts);
-  list.prepend(row);
-  list.children[SHOWN_MAX]?.remove();
-  document.getElementById("quiet")?.remove();
-});
+source.addEventListener("ready", () => say("live", "good"));
+source.addEventListener("error", () => say(source.readyState === EventSource.CLOSED ? "not updating" : "reconnecting", "warn"));
+source.addEventListener("message", refresh);
+document.addEventListener("visibilitychange", refresh);

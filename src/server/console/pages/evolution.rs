@@ -6,15 +6,14 @@ use cg_domain::{
     access::scope::Scope,
     core::time::Timestamp,
     evolution::compact::Report,
-    memories::{attributes::Stage, item::ItemId, skill::SkillStatus},
+    memories::{ValidationStatus, VisibleMemory, attributes::Stage, item::ItemId, skill::SkillStatus},
 };
-use cg_service::evolution;
+use cg_service::{evolution, trust};
 
 use super::prelude::*;
 
 const PREVIEWED_MEMORIES_MAX: usize = 1_000;
 const EVENTS_SHOWN_MAX: usize = 50;
-const SCOPES_SHOWN_MAX: usize = 300;
 
 /// A scope with all that lies under it.
 #[derive(Default)]
@@ -27,7 +26,7 @@ struct Branch {
 #[template(path = "scopes.html")]
 struct Scopes<'a> {
     ctx: &'a PageContext,
-    tree: BTreeMap<Vec<String>, Branch>,
+    list: Listing<(Vec<String>, Branch)>,
     /// With a preview of each item that it names.
     preview: Option<(Report, BTreeMap<ItemId, String>)>,
 }
@@ -36,7 +35,7 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let under = Scope::parse_filter(ctx.query.get("scope"))?;
-    let mut tree = BTreeMap::<_, Branch>::new();
+    let mut tree = BTreeMap::<Vec<String>, Branch>::new();
     for it in evolution::list_scopes(service, caller, under.clone()).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
         for depth in 1..=path.len() {
@@ -51,9 +50,10 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
         report.events.truncate(EVENTS_SHOWN_MAX);
         let items =
             evolution::expand(service, caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
-        preview = Some((report, items.iter().map(|it| (it.id(), it.text().preview())).collect()));
+        preview = Some((report, items.iter().map(|it| (it.id(), it.text().excerpt())).collect()));
     }
-    render(Scopes { ctx, tree, preview })
+    let list = Listing::of_all(ctx, tree.into_iter().collect(), |(path, _)| ctx.matches(&[&path.join("/")], ""))?;
+    render(Scopes { ctx, list, preview })
 }
 
 #[derive(Template)]
@@ -64,32 +64,49 @@ struct Evidence<'a> {
 }
 
 pub async fn evidence(ctx: &PageContext) -> Result<HttpResponse> {
-    render(Evidence { ctx, chain: evolution::evidence(&ctx.service, ctx.caller()?, ctx.id()?).await?.into() })
+    render(Evidence { ctx, chain: evolution::evidence(&ctx.service, &ctx.caller_for_user()?, ctx.id()?).await?.into() })
 }
 
 #[derive(Template)]
 #[template(path = "skills.html")]
 struct Skills<'a> {
     ctx: &'a PageContext,
-    skills: Vec<wire::Skill>,
-    next: Option<String>,
+    /// Each with whether the visitor may validate it.
+    list: Listing<(wire::Skill, bool)>,
 }
 
 pub async fn skills(ctx: &PageContext) -> Result<HttpResponse> {
-    let page =
-        evolution::list_skills(&ctx.service, ctx.caller()?, Scope::default(), None, &ctx.page(PAGE_SIZE)?).await?;
-    render(Skills {
-        ctx,
-        skills: page.items.iter().filter_map(|it| wire::Skill::of(it)).collect(),
-        next: ctx.next_page(&page.next),
-    })
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let fetch = async |page| {
+        let Page { items, next } = evolution::list_skills(service, caller, Scope::default(), None, &page).await?;
+        let authors = items.iter().map(|it| it.access_attrs.owner.agent).collect();
+        let own = trust::voting_as_caller(service, caller, authors).await?;
+        let may_validate = |memory: &VisibleMemory| {
+            ctx.can("review")
+                && (caller.manages() || !own.contains(&memory.access_attrs.owner.agent))
+                && memory.validation_status(memory.now()) != ValidationStatus::Challenged
+        };
+        Ok(Page { items: items.iter().filter_map(|it| Some((wire::Skill::of(it)?, may_validate(it)))).collect(), next })
+    };
+    let keep = |(it, _): &(wire::Skill, bool)| ctx.matches(&[&it.name, &it.description, &it.body], it.status.as_str());
+    render(Skills { ctx, list: Listing::of_pages(ctx, PAGE_SIZE, fetch, keep).await? })
 }
 
-pub async fn act_on_skill(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+pub async fn act_on_skill(ctx: &PageContext, action: &str) -> Acted {
     let status = match action {
         "validate" => SkillStatus::Validated,
         "deprecate" => SkillStatus::Deprecated,
         _ => return no_action(ctx, action).await,
     };
-    evolution::set_skill_status(&ctx.service, ctx.caller()?, ctx.form.id()?, status).await.map(|_| ActionOutcome::Stay)
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let memory = evolution::get_skill(service, caller, ctx.form.id()?).await?;
+    let name = memory.attributes.skill.as_ref().map_or("", |skill| &skill.name);
+    if status == SkillStatus::Deprecated {
+        let effect = "Agents will no longer be offered it, unless someone validates it again.";
+        ctx.confirm(Question::new(format!("Deprecate the skill “{name}”?")).effect(effect))?;
+    }
+    evolution::set_skill_status(service, caller, memory.id, status).await?;
+    done(format!("The skill “{name}” is now {status}."))
 }

@@ -3,8 +3,7 @@
 use cg_domain::{core::job::JobStatus, text::entities::Entity};
 use cg_service::{
     live::{self, NotificationFilter},
-    memories::{self, MemoriesQuery},
-    node, orgs, trust,
+    memories, node, orgs, trust,
 };
 
 use super::prelude::*;
@@ -20,9 +19,9 @@ struct Overview<'a> {
     org: wire::Org,
     charts: [Chart; 2],
     entities: Vec<(Entity, i64)>,
-    latest: Vec<wire::Memory>,
+    latest: Vec<Excerpt>,
     /// Each warning with the page that deals with it.
-    attention: Vec<(String, &'static str)>,
+    attention: Vec<(String, String)>,
     url: String,
 }
 
@@ -32,17 +31,14 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     }
     let service = &ctx.service;
     let caller = ctx.caller()?;
+    if caller.must_be_active().is_err() {
+        return Ok(crate::server::console::redirect("/console/settings"));
+    }
     let org = wire::Org::from(orgs::get_as_visible(service, caller).await?);
     let usage = orgs::list_usage(service, caller, &chart::days(), &first_page(10_000)).await?.items;
     // Counts of what other agents stored could reveal their private memories.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
-    let latest = MemoriesQuery {
-        only_users: false,
-        read_options: Default::default(),
-        include_inactive: false,
-        origin: Default::default(),
-        page: first_page(6),
-    };
+    let latest = memories::list(service, caller, all_memories(first_page(6))).await?.items;
     let waiting = [
         (trust::review_tasks(service, caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
@@ -52,7 +48,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
                 .len(),
             "notification",
             "unread",
-            "live",
+            "notifications",
         ),
         (
             node::list_jobs(service, caller, Some(JobStatus::DeadLettered), &first_page(COUNTED_MAX))
@@ -60,27 +56,32 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
                 .items
                 .len(),
             "dead letter",
-            "to replay",
-            "webhooks",
+            "to look at",
+            "dead-letters",
         ),
     ];
     let waiting = waiting.into_iter().filter(|it| it.0 > 0).map(|(count, noun, what, page)| {
-        (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
+        (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page.to_owned())
     });
     let totals = if caller.manages() { Some(wire::Org::from(orgs::get_own(service, caller).await?)) } else { None };
-    let full =
-        totals.iter().flat_map(super::orgs::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
-    let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
+    let quotas = totals.iter().flat_map(super::orgs::usage::quotas);
+    let full = quotas.filter_map(|quota| Some((quota.warning()?, "usage".to_owned())));
+    let runs = super::workflows::list::waiting_runs(ctx).await?.into_iter().map(|run| {
+        (
+            format!("A run by {} waits for you: {}", run.session.author_name, run.step),
+            format!("runs/{}", run.session.id),
+        )
+    });
     render(Overview {
         ctx,
-        attention: waiting.chain(full).collect(),
+        attention: runs.chain(waiting).chain(full).collect(),
         org,
         charts: [
             Chart::new("Memories that you stored", &own, |it| it.memories),
             Chart::new("Recalls and packs", &usage, |it| it.recalls),
         ],
         entities: memories::top_entities(service, caller, 10).await?,
-        latest: memories::list(service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
+        latest: latest.iter().map(|memory| Excerpt::of_memory(ctx, memory)).collect(),
         url: crate::server::request::base_url(service, &ctx.request),
     })
 }

@@ -1,4 +1,6 @@
-//! Keys, people and invitations.
+//! Keys, passwords, people and agents.
 
+pub mod agents;
 pub mod keys;
-pub mod team;
+pub mod password;
+pub mod people;

@@ -1,4 +1,6 @@
-//! Live activity and webhooks.
+//! Live activity, watches, follows, webhooks and dead letters.
 
 pub mod activity;
-pub mod webhooks;
+pub mod dead_letters;
+pub mod follows;
+pub mod watches;

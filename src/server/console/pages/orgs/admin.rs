@@ -1,6 +1,7 @@
 //! The operator's page of orgs.
 
 use cg_domain::{
+    Code,
     core::ids::OrgId,
     identity::people::{self, Role},
 };
@@ -9,7 +10,7 @@ use cg_service::{
     orgs::{self, OrgChange},
 };
 
-use crate::server::console::pages::{identity::team::INVITATION, prelude::*};
+use crate::server::console::pages::{identity::people::invitation_receipt, prelude::*};
 
 const ORGS_PER_PAGE: usize = 50;
 
@@ -17,41 +18,84 @@ const ORGS_PER_PAGE: usize = 50;
 #[template(path = "orgs.html")]
 struct Orgs<'a> {
     ctx: &'a PageContext,
-    orgs: Vec<wire::Org>,
-    next: Option<String>,
+    list: Listing<wire::Org>,
+}
+
+/// Each quota's field, label and value. The value is empty for no limit.
+fn quota_fields(quotas: &wire::Quotas) -> [(&'static str, &'static str, String); 4] {
+    [
+        ("memories", "Memories", quotas.memories),
+        ("bytes", "Bytes", quotas.bytes),
+        ("agents", "Agents", quotas.agents),
+        ("requests_per_minute", "Requests a minute", quotas.requests_per_minute),
+    ]
+    .map(|(name, label, most)| (name, label, if most < 0 { String::new() } else { most.to_string() }))
+}
+
+fn describe_quotas(quotas: &wire::Quotas) -> String {
+    quota_fields(quotas)
+        .map(|(_, label, most)| format!("{}: {}", label.to_lowercase(), most.if_empty("no limit")))
+        .join(", ")
 }
 
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     ctx.must_be_operator()?;
-    let orgs: Vec<wire::Org> = convert_all(orgs::list(&ctx.service, ctx.query.get("after"), ORGS_PER_PAGE).await?);
-    let next = orgs.get(ORGS_PER_PAGE - 1).map(|last| ctx.url_with("after", last.org_id.as_str()));
-    render(Orgs { ctx, orgs, next })
+    let fetch = async |after: String| {
+        let mut orgs: Vec<wire::Org> = convert_all(orgs::list(&ctx.service, &after, ORGS_PER_PAGE + 1).await?);
+        let has_more = orgs.len() > ORGS_PER_PAGE;
+        orgs.truncate(ORGS_PER_PAGE);
+        let next = orgs.last().filter(|_| has_more).map(|org| org.org_id.to_string());
+        Ok((orgs, next))
+    };
+    let keep = |org: &wire::Org| ctx.matches(&[org.org_id.as_str()], org.status.as_str());
+    render(Orgs { ctx, list: Listing::scan(ctx, ORGS_PER_PAGE, fetch, keep).await? })
 }
 
-pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+pub async fn act(ctx: &PageContext, action: &str) -> Acted {
     ctx.must_be_operator()?;
+    let service = &ctx.service;
     let form = &ctx.form;
-    let org = OrgId::parse("org", ctx.form.get("org"))?;
-    let change = match action {
-        "create" => {
-            let email = people::email(form.get("email"))?;
-            orgs::change(&ctx.service, &org, OrgChange::Create(Default::default())).await?;
-            let invited =
-                identity::invite_as_operator(&ctx.service, &org, Invitee { email, role: Role::Owner, days: None })
-                    .await?;
-            return Ok(ActionOutcome::ShowSecret(INVITATION, wire::Invited::from(invited).invitation));
-        }
+    if action == "create" {
+        let org = OrgId::parse("org", form.get("org"))?;
+        let email = people::email(form.get("email"))?;
+        orgs::change(service, &org, OrgChange::Create(Default::default())).await?;
+        return invite(ctx, &org, email, Role::Owner).await;
+    }
+    let id = OrgId::parse("org", form.get("id"))?;
+    let org = wire::Org::from(orgs::get(service, &id).await?);
+    let change = async |change| orgs::change(service, &id, change).await.map(wire::Org::from);
+    match action {
+        "invite" => invite(ctx, &id, people::email(form.get("email"))?, form.get("role").parse()?).await,
         "limit" => {
-            let limit = |name| form.number(name).map(|it| it.unwrap_or(wire::UNLIMITED));
-            let quotas = json!({ "memories": limit("memories")?, "bytes": limit("bytes")?, "agents": limit("agents")?, "requests_per_minute": limit("rate")? });
-            OrgChange::Limit(form.request::<wire::QuotaRequest>(&[], quotas)?.parse()?)
+            ctx.must_be_unchanged(&describe_quotas(&org.quotas))?;
+            let amount = |name| {
+                let typed = form.given(name).map_or(Ok(wire::UNLIMITED), wire::parse_amount);
+                typed
+                    .map(|it| (name, it))
+                    .map_err(|problem| Code::InvalidValue.at(name, format!("is no amount: {problem}")))
+            };
+            let amounts =
+                quota_fields(&org.quotas).into_iter().map(|(name, ..)| amount(name)).collect::<Result<Vec<_>>>()?;
+            let request: wire::QuotaRequest = form.request(&[], amounts.into_iter().collect())?;
+            let quotas = change(OrgChange::Limit(request.parse()?)).await?.quotas;
+            done(format!("The quotas of {id} are now {}.", describe_quotas(&quotas)))
         }
-        "resume" => OrgChange::Resume,
-        "suspend" if ctx.is_confirmed() => OrgChange::Suspend,
-        "suspend" => return Ok(ActionOutcome::Confirm(format!("Suspend {org}? It can then only export its data."))),
-        "erase" if ctx.is_confirmed() => OrgChange::Erase,
-        "erase" => return Ok(ActionOutcome::Confirm(format!("Erase {org} and all that it holds, for good?"))),
-        _ => return no_action(ctx, action).await,
-    };
-    orgs::change(&ctx.service, &org, change).await.map(|_| ActionOutcome::Stay)
+        "resume" => done(format!("{id} is now {}.", change(OrgChange::Resume).await?.status)),
+        "suspend" => {
+            let effect = "Until you resume it, its members can only export its data, revoke keys and see its usage.";
+            ctx.confirm(Question::new(format!("Suspend {id}?")).effect(effect))?;
+            done(format!("{id} is now {}.", change(OrgChange::Suspend).await?.status))
+        }
+        "erase" => {
+            ctx.confirm(super::settings::erasure_question(&org))?;
+            change(OrgChange::Erase).await?;
+            done(format!("The keys of {id} no longer work, and its data is being erased."))
+        }
+        _ => no_action(ctx, action).await,
+    }
+}
+
+async fn invite(ctx: &PageContext, org: &OrgId, email: String, role: Role) -> Acted {
+    invitation_receipt(ctx, identity::invite_as_operator(&ctx.service, org, Invitee { email, role, days: None }).await?)
+        .done()
 }

@@ -1,6 +1,6 @@
 //! Quotas, and what was done on each day and with each key.
 
-use std::collections::BTreeMap;
+use std::{cmp::Ordering, collections::BTreeMap};
 
 use cg_service::orgs;
 
@@ -17,6 +17,17 @@ pub struct Quota {
 }
 
 impl Quota {
+    pub fn warning(&self) -> Option<String> {
+        let state = match self.used.cmp(&self.most) {
+            _ if self.most < 0 => return None,
+            Ordering::Greater => "exceeded",
+            Ordering::Equal => "used up",
+            Ordering::Less if self.used >= self.most - self.most / 10 => "nearly used up",
+            Ordering::Less => return None,
+        };
+        Some(format!("The quota on {} is {state}", self.name.to_lowercase()))
+    }
+
     fn shown(&self, amount: &i64) -> String {
         if self.name == "Storage" { amount.size() } else { amount.grouped() }
     }
@@ -31,6 +42,9 @@ pub fn quotas(wire::Org { quotas, holdings, .. }: &wire::Org) -> [Quota; 3] {
     .map(|(name, used, most)| Quota { name, used, most })
 }
 
+/// An agent's name and its key's, with requests, recalls, memories and throttled requests.
+type KeyTotals = ((String, String), [i64; 4]);
+
 #[derive(Template)]
 #[template(path = "usage.html")]
 struct Usage<'a> {
@@ -38,19 +52,19 @@ struct Usage<'a> {
     quotas: [Quota; 3],
     rate: i64,
     charts: [Chart; 4],
-    /// By agent and key: requests, recalls, memories and throttled requests.
-    keys: BTreeMap<(String, String), [i64; 4]>,
+    list: Listing<KeyTotals>,
 }
 
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let names = ctx.names().await?;
+    let names = Names::load(ctx).await?;
     let org = wire::Org::from(orgs::get_own(service, caller).await?);
     let usage = orgs::list_usage(service, caller, &chart::days(), &first_page(10_000)).await?.items;
     let mut keys = BTreeMap::<_, [i64; 4]>::new();
     for it in &usage {
-        let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();
+        let key = format!("{} ({})", it.key_name, it.key.short_id());
+        let sums = keys.entry((names.of(it.user.agent), key)).or_default();
         let counts = [it.counts.requests, it.counts.recalls, it.counts.memories, it.counts.throttled];
         sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
     }
@@ -60,5 +74,6 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         Chart::new("Memories stored", &usage, |it| it.memories),
         Chart::new("Session events", &usage, |it| it.events),
     ];
-    render(Usage { ctx, quotas: quotas(&org), rate: org.quotas.requests_per_minute, charts, keys })
+    let list = Listing::of_all(ctx, keys.into_iter().collect(), |((agent, key), _)| ctx.matches(&[agent, key], ""))?;
+    render(Usage { ctx, quotas: quotas(&org), rate: org.quotas.requests_per_minute, charts, list })
 }

@@ -5,6 +5,7 @@ use cg_service::recall;
 use crate::server::console::pages::prelude::*;
 
 const BUDGET: i64 = 500;
+const DECISIONS_SHOWN: usize = 25;
 
 #[derive(Template)]
 #[template(path = "recall.html")]
@@ -12,6 +13,8 @@ struct Lab<'a> {
     ctx: &'a PageContext,
     budget: i64,
     answer: Option<(wire::Explanation, wire::Pack)>,
+    /// One for each of the explanation's decisions.
+    excerpts: Vec<Excerpt>,
 }
 
 /// The signals that contributed to the score, each with its share.
@@ -43,15 +46,15 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let budget = ctx.query.number("budget")?.unwrap_or(BUDGET);
-    let Some(question) = ctx.query.given("q") else { return render(Lab { ctx, budget, answer: None }) };
+    let Some(question) = ctx.query.given("q") else {
+        return render(Lab { ctx, budget, answer: None, excerpts: Vec::new() });
+    };
     let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
     let query = ctx.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
-    let explanation = wire::Explanation::new(
-        question.into(),
-        recall::explain(service, caller, &query).await?,
-        25,
-        Default::default(),
-    );
+    let recalled = recall::explain(service, caller, &query).await?;
+    let decided = recalled.hits.iter().chain(recalled.left_out.iter().map(|(hit, _)| hit));
+    let excerpts = decided.take(DECISIONS_SHOWN).map(|hit| Excerpt::of_hit(ctx, hit)).collect();
+    let explanation = wire::Explanation::new(question.into(), recalled, DECISIONS_SHOWN, Default::default());
     let pack = recall::compile_pack(
         service,
         caller,
@@ -59,5 +62,5 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     )
     .await?;
     let pack = wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days);
-    render(Lab { ctx, budget, answer: Some((explanation, pack)) })
+    render(Lab { ctx, budget, answer: Some((explanation, pack)), excerpts })
 }

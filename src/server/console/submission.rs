@@ -1,0 +1,172 @@
+//! What every form goes through: it must come from this login, it runs once, and a refusal keeps what was typed.
+
+use actix_web::HttpResponse;
+use cg_domain::{Code, Error, Result, core::sha256};
+use cg_service::identity::{COOKIE_LIFE, FormSubmission};
+use chrono::TimeDelta;
+
+use super::{
+    PageContext,
+    action::{Acted, Halt, Outcome, Question, Receipt},
+    display::Words,
+    redirect,
+    serve::Act,
+    sign_in,
+};
+use crate::server::request::header;
+
+/// How long the page after an action shows its receipt, with any secret.
+const RECEIPT_SHOWN_FOR: TimeDelta = TimeDelta::minutes(10);
+/// The fields that a page fills in, and not the visitor.
+const HIDDEN_FIELDS: [&str; 8] = ["csrf", "form_id", "login", "do", "id", "seen", "confirmed", "revision"];
+
+/// Runs the posted form's action, unless it has run already.
+pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Halt> {
+    let id = hex::encode(sha256::digest(format!("{}\n{:?}", ctx.here(), ctx.form.0)));
+    let submission = FormSubmission { cookie: &ctx.cookie, id: &id };
+    let service = &ctx.service;
+    if !ctx.has_csrf_token() {
+        // The first of two clicks on "Sign in" may have replaced the cookie by now.
+        let earlier = submission.receipt(service, COOKIE_LIFE).await?.ok_or_else(|| stale_form(ctx))?;
+        return Ok(follow(ctx, &id, &decode(&earlier)?));
+    }
+    if let Some(earlier) = submission.begin(service).await? {
+        return Ok(follow(ctx, &id, &decode(&earlier)?));
+    }
+    let acted: Acted = act(ctx, ctx.form.get("do")).await;
+    let receipt = match acted {
+        Ok(Outcome::Done(receipt)) => receipt,
+        Ok(Outcome::Download(file)) => return Ok(submission.release(service).await.map(|()| file)?),
+        // A write may have been committed before the outage, so a reload must not repeat it.
+        Err(Halt::Refused(outage)) if outage.code.status() >= 500 => return Err(outage.into()),
+        Err(halt) => return submission.release(service).await.map_err(Halt::from).and(Err(halt)),
+    };
+    let encoded = serde_json::to_vec(&receipt).map_err(|_| broken_receipt())?;
+    submission.finish(service, &encoded).await?;
+    if let Some(cookie) = receipt.cookie.as_deref().filter(|cookie| !cookie.is_empty()) {
+        FormSubmission { cookie, id: &id }.finish(service, &encoded).await?;
+    }
+    Ok(follow(ctx, &id, &receipt))
+}
+
+/// The receipt that a page's `done` parameter names. Only the cookie that sent the form can read it.
+pub async fn load_receipt(ctx: &PageContext, id: &str) -> Result<Option<Receipt>> {
+    let stored = FormSubmission { cookie: &ctx.cookie, id }.receipt(&ctx.service, RECEIPT_SHOWN_FOR).await?;
+    stored.as_deref().map(decode).transpose()
+}
+
+fn decode(stored: &[u8]) -> Result<Receipt> {
+    serde_json::from_slice(stored).map_err(|_| broken_receipt())
+}
+
+fn broken_receipt() -> Error {
+    Code::Internal.because("the form ran, but its result could not be kept; check the page before you send it again")
+}
+
+fn stale_form(ctx: &PageContext) -> Error {
+    Code::Forbidden.because(match ctx.is_form_of_this_login() {
+        true => "this page was opened before your last sign-in, so nothing was done; check the form and send it again",
+        false => "this form was opened under another login, so nothing was done",
+    })
+}
+
+/// Redirects to the page that follows an action, so that reloading it sends no form.
+fn follow(ctx: &PageContext, id: &str, receipt: &Receipt) -> HttpResponse {
+    let page = receipt.next.clone().unwrap_or_else(|| ctx.here());
+    let separator = if page.contains('?') { '&' } else { '?' };
+    let response = redirect(&if receipt.message.is_empty() { page } else { format!("{page}{separator}done={id}") });
+    match &receipt.cookie {
+        Some(cookie) => sign_in::with_cookie(ctx, response, cookie),
+        None => response,
+    }
+}
+
+impl PageContext {
+    /// The CSRF token. Another site can make a browser send the cookie, but cannot read it to derive this.
+    pub fn csrf(&self) -> String {
+        hex::encode(sha256::digest(format!("cg.csrf.v1\n{}", self.cookie)))
+    }
+
+    fn has_csrf_token(&self) -> bool {
+        sha256::digest(self.form.get("csrf")) == sha256::digest(self.csrf())
+    }
+
+    pub fn is_cross_site(&self) -> bool {
+        header(&self.request, "Sec-Fetch-Site").is_some_and(|site| !matches!(site, "same-origin" | "none"))
+    }
+
+    /// Who a form is for. Unlike the CSRF token, it is the same after the same person signs in again.
+    pub fn login(&self) -> String {
+        let member = self.member.as_ref().map(|caller| caller.agent.id);
+        self.version(member.map_or_else(|| self.is_operator.to_string(), |id| id.to_string()))
+    }
+
+    pub fn is_form_of_this_login(&self) -> bool {
+        self.form.get("login") == self.login() || (self.has_csrf_token() && !self.is_anonymous())
+    }
+
+    /// Stops the action to ask the question, unless the visitor has just answered it.
+    pub fn confirm(&self, question: Question) -> Result<(), Halt> {
+        if self.form.get("confirmed") == question.token() { Ok(()) } else { Err(Halt::Unconfirmed(question)) }
+    }
+
+    /// The value of a form's `seen` field, for the data that the form would overwrite.
+    pub fn version(&self, data: impl ToString) -> String {
+        hex::encode(sha256::digest(data.to_string()))
+    }
+
+    /// Refuses a form that was opened when the data was other than `current`.
+    pub fn must_be_unchanged(&self, current: &str) -> Result<()> {
+        if self.form.given("seen").is_none_or(|seen| seen == self.version(current)) {
+            return Ok(());
+        }
+        Err(Code::Conflict.because(format!(
+            "this changed after you opened the page, so nothing was saved. It is now “{}”. To replace that, send the \
+             form again",
+            current.preview()
+        )))
+    }
+
+    /// Whether the form `name` was just refused. A form in a list's row is named by its action and its id.
+    pub fn has_failed(&self, name: impl ToString) -> bool {
+        let action = self.form.get("do");
+        let names = [action.to_owned(), format!("{action} {}", self.form.get("id"))];
+        self.error.is_some() && names.contains(&name.to_string())
+    }
+
+    /// What was typed into a field if its form has just failed, and else `default`.
+    pub fn form_value(&self, form: impl ToString, name: &str, default: impl ToString) -> String {
+        if !self.has_failed(form) {
+            return default.to_string();
+        }
+        self.is_typing_shown.set(true);
+        self.form.get(name).into()
+    }
+
+    /// Like `form_value`, for a form about the item `id` whose buttons name the action.
+    pub fn typed_about(&self, id: impl ToString, name: &str) -> String {
+        self.form_value(format!("{} {}", self.form.get("do"), id.to_string()), name, "")
+    }
+
+    pub fn is_chosen(&self, form: impl ToString, name: &str, default: impl ToString, option: impl ToString) -> bool {
+        self.form_value(form, name, default) == option.to_string()
+    }
+
+    pub fn was_ticked(&self, form: &str, name: &str, value: &str, default: bool) -> bool {
+        if self.has_failed(form) { self.form.all(name).any(|it| it == value) } else { default }
+    }
+
+    /// The posted fields, for a page that posts them on. No page holds a password or a key that was typed.
+    pub fn fields_to_resend(&self) -> Vec<(String, String)> {
+        let is_dropped = |name: &str| name.contains("password") || ["key", "confirmed"].contains(&name);
+        self.form.0.iter().filter(|(name, _)| !is_dropped(name)).cloned().collect()
+    }
+
+    /// What was typed into a refused form that the page no longer has.
+    pub fn lost_typing(&self) -> Vec<(String, String)> {
+        let is_lost = self.error.is_some() && !self.is_typing_shown.get();
+        let mut typed = self.fields_to_resend();
+        typed.retain(|(name, value)| is_lost && !value.is_empty() && !HIDDEN_FIELDS.contains(&name.as_str()));
+        typed
+    }
+}

@@ -22,6 +22,14 @@ const open = (name) => page.getByRole("navigation", { name: "Pages" }).getByRole
 const openTab = (name) => page.getByRole("navigation", { name: "Section" }).getByRole("link", { name, exact: true }).click();
 const see = (text) => page.getByText(text).first().waitFor();
 
+async function pressByKeyboard(name) {
+  for (let tabs = 0; (await page.evaluate(() => document.activeElement.innerText)) !== name; tabs++) {
+    assert.ok(tabs < 60, `Tab does not reach ${name}`);
+    await page.keyboard.press("Tab");
+  }
+  await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+}
+
 async function audit() {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => axe.run());
@@ -45,7 +53,8 @@ async function journey(password, key) {
   await press("Search");
   await page.waitForURL(/q=copper/);
   await page.getByRole("link", { name: /ships copper/ }).click();
-  await see("javascript:alert(1)");
+  await page.locator("dd", { hasText: "javascript:alert(1)" }).waitFor();
+  await page.locator(".prose", { hasText: "[image: a chart] a link" }).waitFor();
   assert.equal(await page.locator("main img, main script, a[href^='javascript']").count(), 0);
   await audit();
 
@@ -54,7 +63,7 @@ async function journey(password, key) {
   await page.getByLabel("Reason").fill("It is wrong");
   await page.keyboard.press("Enter");
   await open("Review");
-  await press("This one is right", page.locator("form", { hasText: "port is 9090" }));
+  await press("This one is right", page.locator(".side", { hasText: "port is 9090" }));
   await see("Nothing waits for your review.");
 
   await open("Account");
@@ -123,9 +132,12 @@ async function tour(folder) {
       if (folder) await page.screenshot({ path: `${folder}/${width}-${String(number).padStart(2, "0")}.png`, fullPage: true });
     }
   }
+  await page.setViewportSize({ width: 1360, height: 850 });
   await page.goto(origin + paths.find((path) => path.includes("/runs/")));
   await page.getByRole("button", { name: "Approve" }).click();
   await page.locator("li", { hasText: "Push the tag" }).getByText("open").waitFor();
+  for (const name of ["Knowledge", "Sources", "Remove", "Yes, go ahead"]) await pressByKeyboard(name);
+  await see("Deleted 4 memories from /shop/docs/.");
   console.log(`${paths.length} pages`);
 }
 

@@ -2,7 +2,7 @@
 // Arguments: LINK TEMPLATES SETUP, where SETUP is the JSON of tests/service/console/every_form.rs.
 import { readdirSync, readFileSync } from "node:fs";
 
-/** Each form as "template action", with its page and what is typed. They run in this order. */
+/** Each form as "template action", with its page (null for the one that is open) and what is typed. They run in this order. */
 function knownForms(setup, secrets) {
   const memory = `memories/${setup.memory}`;
   const session = `sessions/${setup.session}`;
@@ -13,7 +13,7 @@ function knownForms(setup, secrets) {
     ["memory archive", memory],
     ["memory restore", memory],
     ["memory edit", memory, { fill: { content: "The oven is off." } }],
-    ["memory delete", null],
+    ["memory delete", null, { writes: 2 }],
     ["knowledge share", source, { fill: { visibility: "org" } }],
     ["knowledge archive", source],
     ["knowledge restore", `${source}&from=archived`],
@@ -128,6 +128,7 @@ async function everyForm(templates, json) {
 
   async function send([name, path, { fill = {}, has, writes = 1, downloads, isKey, isSilent } = {}]) {
     if (path !== null) await page.goto(`${origin}/console${path && "/"}${path}`);
+    assert.ok(await page.locator(`[name=do][value=${name.split(" ")[1]}]`).count(), "the page has the form");
     await page.locator("details").evaluateAll((all) => all.forEach((it) => (it.open = true)));
     const action = name.split(" ")[1];
     const form = page.locator(`form:has([name=do][value=${action}])${has ? `:has([name=${has}])` : ""}`).first();
@@ -151,11 +152,12 @@ async function everyForm(templates, json) {
     const secret = (await page.locator(".secret").allTextContents())[0];
     if (secret) secrets.push(secret);
 
+    const sent = last;
     const once = await counts();
     await page.reload();
     assert.equal(await result(), shown, "a reload shows the same result");
-    await page.goBack().catch((error) => assert.match(error.message, /ERR_CACHE_MISS/, "only a question cannot be returned to"));
-    assert.deepEqual(await resend(last), answer, "a late repeat gets the first answer");
+    await page.goBack();
+    assert.deepEqual(await resend(sent), answer, "a late repeat gets the first answer");
     for (const [what, count] of Object.entries(await counts())) {
       assert.ok(count <= (once[what] ?? 0), `a repeat added to ${what}`);
       assert.ok(count - (before[what] ?? 0) <= writes, `a double click added twice to ${what}`);
@@ -168,7 +170,7 @@ async function everyForm(templates, json) {
   }
 
   await page.goto(address);
-  for (const form of forms) await send(form).catch((error) => assert.fail(`${form[0]}: ${error.stack}`));
-  // Back can lead to a page whose item was just deleted.
-  faults.splice(0, Infinity, ...faults.filter((fault) => !/status of 40[134]/.test(fault)));
+  const failures = [];
+  for (const form of forms) await send(form).catch((error) => failures.push(`${form[0]}: ${error.message}`));
+  assert.equal(failures.join("\n"), "");
 }

@@ -179,6 +179,10 @@ class Methods(Driver):
         """Erase all that a deleted agent stored. For an owner. `POST /v1/agents/{id}/erase`"""
         return cast('None', self._send(Call('erase_agent', 'POST', '/v1/agents/{id}/erase', 'agent', requester_agent_id, ids={'id': agent_id}, has_no_reply=True)))
 
+    def issue_key(self, agent_id: str, agent_id: str, *, scopes: list[models.KeyScope] | None = None) -> models.NewKey:
+        """Give a locked-out agent a new key. For an owner. `POST /v1/agents/{id}/keys`"""
+        return cast('models.NewKey', self._send(Call('issue_key', 'POST', '/v1/agents/{id}/keys', 'agent', agent_id, ids={'id': agent_id}, body={'scopes': scopes})))
+
     def update_agent_profile(self, requester_agent_id: str, agent_id: str, profile_visibility: models.Visibility | None = None, profile_access_list: list[str] | None = None, profile_summary: str | None = None, profile_links: dict[str, str] | None = None) -> models.Agent:
         """Change the caller's profile. `PATCH /v1/agents/{id}/profile`"""
         return cast('models.Agent', self._send(Call('update_profile', 'PATCH', '/v1/agents/{id}/profile', 'agent', requester_agent_id, ids={'id': agent_id}, body={'profile_access_list': profile_access_list, 'profile_links': profile_links, 'profile_summary': profile_summary, 'profile_visibility': profile_visibility})))
@@ -402,6 +406,10 @@ class Methods(Driver):
     def iter_memories(self, requester_agent_id: str, include_inactive: bool | None = None, limit: int | None = None, *, only_users: bool | None = None, source_uri: str | None = None, since: str | None = None, until: str | None = None, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None, user_id: str | None = None, all_users: bool | None = None) -> Iterator[models.Memory]:
         """List readable memories, last updated first. `GET /v1/memories`"""
         return self._items(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'only_users': only_users, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit, 'user_id': user_id, 'all_users': all_users}, is_repeatable=True))
+
+    def change_memories(self, agent_id: str, memory_ids: list[models.MemoryId], *, access: models.AccessRequest | None = None, curation: models.CurationRequest | None = None, delete: bool | None = None, user_id: str | None = None) -> models.BulkOutcome:
+        """Share, archive, restore or delete up to 500 memories. `POST /v1/memories/bulk`"""
+        return cast('models.BulkOutcome', self._send(Call('change_memories', 'POST', '/v1/memories/bulk', 'agent', agent_id, body={'access': access, 'curation': curation, 'delete': delete, 'memory_ids': memory_ids, 'user_id': user_id})))
 
     def forget_memories(self, agent_id: str, *, dry_run: bool | None = None, include_teammates: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, until: str | None = None, user_id: str | None = None) -> models.Forgotten:
         """Delete the caller's memories by scope, source or date. `POST /v1/memories/forget`"""

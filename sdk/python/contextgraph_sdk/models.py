@@ -125,6 +125,21 @@ class Buckets(TypedDict):
     resolved_items: NotRequired['list[str]']
 
 
+class BulkOutcome(TypedDict):
+    changed: int
+    refused: 'list[RefusedMemory]'
+
+
+class BulkRequest(TypedDict):
+    """Takes just one of `access`, `curation` and `delete`."""
+
+    access: NotRequired['AccessRequest | None']
+    curation: NotRequired['CurationRequest | None']
+    delete: NotRequired['bool | None']
+    memory_ids: 'list[MemoryId]'
+    user_id: NotRequired['str | None']
+
+
 class Capabilities(TypedDict):
     agent_id: 'AgentId'
     capabilities: 'list[CountedClaim]'
@@ -887,6 +902,10 @@ class Invited(TypedDict):
     invitation: str
 
 
+class IssueKeyRequest(TypedDict):
+    scopes: NotRequired['list[KeyScope] | None']
+
+
 class ItemCheckout(TypedDict):
     item_id: str
 
@@ -1585,6 +1604,12 @@ class Redact(TypedDict):
 class Redaction(TypedDict):
     name: str
     regex: str
+
+
+class RefusedMemory(TypedDict):
+    code: str
+    memory_id: 'MemoryId'
+    message: str
 
 
 class RegisterRequest(TypedDict):

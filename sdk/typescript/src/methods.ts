@@ -133,6 +133,11 @@ export interface UpdateAgentDefaultsInput {
   default_visibility?: models.Visibility | null;
 }
 
+export interface IssueKeyInput {
+  /** The default is those of `read`, `write`, `publish` and `review` that the key in use has. */
+  scopes?: Array<models.KeyScope> | null;
+}
+
 export interface UpdateAgentProfileInput {
   /** Agent ids and org ids, for the visibility `shared`. */
   profile_access_list?: Array<string> | null;
@@ -470,6 +475,16 @@ export interface MemoriesInput {
   limit?: number;
   user_id?: string | null;
   all_users?: boolean | null;
+}
+
+export interface ChangeMemoriesInput {
+  access?: models.AccessRequest | null;
+  curation?: models.CurationRequest | null;
+  delete?: boolean | null;
+  /** Up to 500. */
+  memory_ids: Array<models.MemoryId>;
+  /** The end user that they belong to. */
+  user_id?: string | null;
 }
 
 export interface ForgetMemoriesInput {
@@ -1467,6 +1482,11 @@ export class Methods extends Transport {
     return this.send({ route: {"verb": "POST", "path": "/v1/agents/{id}/erase", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
+  /** Give a locked-out agent a new key. For an owner. `POST /v1/agents/{id}/keys` */
+  issueKey(id: string, input: IssueKeyInput = {}, signal?: AbortSignal): Promise<models.NewKey> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/agents/{id}/keys", "key": "agent", "body": {}}, ids: [id], input: input, signal });
+  }
+
   /** Change the caller's profile. `PATCH /v1/agents/{id}/profile` */
   updateAgentProfile(id: string, input: UpdateAgentProfileInput = {}, signal?: AbortSignal): Promise<models.Agent> {
     return this.send({ route: {"verb": "PATCH", "path": "/v1/agents/{id}/profile", "key": "agent", "body": {}}, ids: [id], input: input, signal });
@@ -1745,6 +1765,11 @@ export class Methods extends Transport {
   /** List readable memories, last updated first. `GET /v1/memories` */
   iterMemories(input: MemoriesInput = {}, signal?: AbortSignal): AsyncGenerator<models.Memory> {
     return this.items({ route: {"verb": "GET", "path": "/v1/memories", "key": "agent", "query": ["include_inactive", "only_users", "source_uri", "since", "until", "scope", "include_unscoped", "include_other_orgs", "limit", "user_id", "all_users"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** Share, archive, restore or delete up to 500 memories. `POST /v1/memories/bulk` */
+  changeMemories(input: ChangeMemoriesInput, signal?: AbortSignal): Promise<models.BulkOutcome> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/memories/bulk", "key": "agent", "body": {}}, ids: [], input: input, signal });
   }
 
   /** Delete the caller's memories by scope, source or date. `POST /v1/memories/forget` */

@@ -141,6 +141,22 @@ export type Buckets = {
   resolved_items?: Array<string>;
 };
 
+export type BulkOutcome = {
+  changed: number;
+  /** Those that were left as they are. */
+  refused: Array<RefusedMemory>;
+};
+
+export type BulkRequest = {
+  access?: AccessRequest | null;
+  curation?: CurationRequest | null;
+  delete?: boolean | null;
+  /** Up to 500. */
+  memory_ids: Array<MemoryId>;
+  /** The end user that they belong to. */
+  user_id?: string | null;
+};
+
 export type CacheStatus = "miss" | "prefix_hit" | "fallback_recompute";
 
 export type Capabilities = {
@@ -1119,6 +1135,11 @@ export type Invited = {
   invitation: string;
 };
 
+export type IssueKeyRequest = {
+  /** The default is those of `read`, `write`, `publish` and `review` that the key in use has. */
+  scopes?: Array<KeyScope> | null;
+};
+
 export type ItemCheckout = {
   /** A claim's id. */
   item_id: string;
@@ -1981,6 +2002,12 @@ export type Redact = {
 export type Redaction = {
   name: string;
   regex: string;
+};
+
+export type RefusedMemory = {
+  code: string;
+  memory_id: MemoryId;
+  message: string;
 };
 
 export type RegisterRequest = {

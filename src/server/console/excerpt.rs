@@ -96,6 +96,7 @@ fn source_label(memory: &VisibleMemory) -> String {
     // Many files are called README.md, so the folder is named too.
     let mut parts = Vec::from_iter(memory.source_uri.rsplit('/').filter(|part| !part.is_empty()).take(2));
     parts.reverse();
-    let labels = [parts.join("/"), memory.source_metadata.source_label.excerpt()];
+    let heading = memory.source_metadata.source_label.rsplit(" > ").next().unwrap_or_default();
+    let labels = [parts.join("/"), heading.excerpt()];
     text::shorten(&Vec::from_iter(labels.into_iter().filter(|it| !it.is_empty())).join(" › "), 120)
 }

@@ -47,11 +47,18 @@ fn demoted(level: HeadingLevel) -> HeadingLevel {
 /// The words without their markup, for a row of a list.
 pub fn to_plain(markdown: &str) -> String {
     let mut plain = String::new();
+    let mut has_only_headings = true;
     for event in parse(markdown) {
         match event {
+            // An imported section starts with the path of its headings, which is the same for a whole file.
+            Event::Start(Tag::Heading { .. }) if has_only_headings => plain.clear(),
+            Event::Start(Tag::Paragraph | Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::List(_) | Tag::Table(_)) => {
+                has_only_headings = false;
+            }
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => plain += &text,
             Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Strikethrough | TagEnd::Link) => {}
             Event::End(TagEnd::Heading(_)) => plain += " — ",
+            Event::End(TagEnd::Paragraph) if plain.ends_with(char::is_alphanumeric) => plain += " — ",
             Event::End(TagEnd::TableCell) => plain += " · ",
             Event::Start(Tag::Item) => plain += " • ",
             Event::End(_) | Event::SoftBreak | Event::HardBreak => plain.push(' '),
@@ -88,6 +95,11 @@ mod tests {
     #[test]
     fn an_aligned_table_has_no_inline_style() {
         assert!(to_html("| a |\n|--:|\n| 1 |").contains("<td>1</td>"));
+    }
+
+    #[test]
+    fn plain_text_starts_at_the_innermost_heading() {
+        assert_eq!(to_plain("# Guide\n## Setup\nRun it."), "Setup — Run it.");
     }
 
     #[test]

@@ -22,7 +22,9 @@ const HIDDEN_FIELDS: [&str; 8] = ["csrf", "form_id", "login", "do", "id", "seen"
 
 /// Runs the posted form's action, unless it has run already.
 pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Halt> {
-    let id = hex::encode(sha256::digest(format!("{}\n{:?}", ctx.here(), ctx.form.0)));
+    // A question and its answer are one submission, so going back to the question shows the result.
+    let fields = Vec::from_iter(ctx.form.pairs().filter(|(name, _)| *name != "confirmed"));
+    let id = hex::encode(sha256::digest(format!("{}\n{fields:?}", ctx.here())));
     let submission = FormSubmission { cookie: &ctx.cookie, id: &id };
     let service = &ctx.service;
     if !ctx.has_csrf_token() {
@@ -52,7 +54,9 @@ pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Ha
 /// The receipt that a page's `done` parameter names. Only the cookie that sent the form can read it.
 pub async fn load_receipt(ctx: &PageContext, id: &str) -> Result<Option<Receipt>> {
     let stored = FormSubmission { cookie: &ctx.cookie, id }.receipt(&ctx.service, RECEIPT_SHOWN_FOR).await?;
-    stored.as_deref().map(decode).transpose()
+    let receipt = stored.as_deref().map(decode).transpose()?;
+    // A cookie that has been signed out gets no secret.
+    Ok(receipt.filter(|it| it.secret.is_none() || !ctx.is_anonymous()))
 }
 
 fn decode(stored: &[u8]) -> Result<Receipt> {

@@ -31,7 +31,9 @@ impl BulkRequest {
             (None, Some(it), false) => BulkChange::Curation(it.curation_status, it.reason.unwrap_or_default()),
             (None, None, true) => BulkChange::Delete,
             _ => {
-                return Err(Code::BrokenRule.because("say what to do, by just one of `access`, `curation` and `delete`"));
+                return Err(
+                    Code::BrokenRule.because("say what to do, by just one of `access`, `curation` and `delete`")
+                );
             }
         };
         Ok((self.memory_ids, change))

@@ -61,6 +61,17 @@ fn the_overview_names_a_run_that_waits_for_this_approver() {
 }
 
 #[test]
+fn a_card_of_negative_feedback_quotes_the_complaint() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let id = alice.store_with("Restart the ferry to fix it.", json!({ "visibility": "org" }));
+    for critic in [&bob, &app.agent("carol", "acme"), &app.agent("dave", "acme")] {
+        critic.post("/v1/feedback", json!({ "item_id": id, "score": -1, "reason": "It made things worse" })).ok();
+    }
+    assert!(Tab::signed_in(&app, &bob.key).get("/review").text.contains("It made things worse"));
+}
+
+#[test]
 fn the_overview_says_when_a_quota_is_used_up() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");

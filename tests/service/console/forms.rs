@@ -94,3 +94,16 @@ fn a_malformed_address_causes_no_server_error() {
         assert!(tab.get(odd).status < 500, "{odd}");
     }
 }
+
+#[test]
+fn a_form_that_is_repeated_on_another_node_runs_once() {
+    let app = App::hosted();
+    let other = app.second_node(&[]);
+    let alice = app.agent("alice", "acme");
+    let tab = Tab::signed_in(&app, &alice.key);
+    let form = [("do", "store"), ("content", "Only once."), ("csrf", &tab.csrf())];
+    let first = tab.post_exactly("/memories/new", &form);
+    let repeat = Tab { cookie: tab.cookie.clone(), ..Tab::new(&other) }.post_exactly("/memories/new", &form);
+    assert_eq!(repeat.header("Location"), first.header("Location"));
+    assert_eq!(alice.get("/v1/memories").ok().as_array().unwrap().len(), 1);
+}

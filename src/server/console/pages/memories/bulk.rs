@@ -6,7 +6,7 @@ use cg_domain::{
         ids::MemoryId,
         limits::{BATCH_ITEMS_MAX, FORGET_ITEMS_MAX},
     },
-    identity::keys::KeyScope,
+    identity::{caller::Caller, keys::KeyScope},
     memories::VisibleMemory,
 };
 use cg_service::memories::{self, AccessChange, BulkChange, BulkOutcome};
@@ -29,17 +29,17 @@ struct Selection {
 }
 
 impl Selection {
-    async fn load(ctx: &PageContext, filter: &Filter, may_change: impl Fn(&VisibleMemory) -> bool) -> Result<Self> {
+    async fn load(ctx: &PageContext, filter: &Filter, change: &BulkChange) -> Result<Self> {
         let mut selection = Self::default();
         if let Some(text) = &filter.search {
             let hits = filter.hits(&ctx.service, text).await?;
-            hits.iter().for_each(|hit| selection.add(&hit.claim.memory, &may_change));
+            hits.iter().for_each(|hit| selection.add(&hit.claim.memory, &filter.caller, change));
             return Ok(selection);
         }
         let mut page = first_page(LOADED_AT_ONCE);
         for _ in 0..SCANNED_MAX / LOADED_AT_ONCE {
             let Page { items, next } = filter.page(&ctx.service, page).await?;
-            items.iter().filter(|it| filter.admits(it)).for_each(|memory| selection.add(memory, &may_change));
+            items.iter().filter(|it| filter.admits(it)).for_each(|it| selection.add(it, &filter.caller, change));
             page.after = next;
             if next.is_none() || selection.ids.len() >= FORGET_ITEMS_MAX {
                 break;
@@ -48,13 +48,22 @@ impl Selection {
         Ok(Self { is_cut: page.after.is_some(), ..selection })
     }
 
-    fn add(&mut self, memory: &VisibleMemory, may_change: impl Fn(&VisibleMemory) -> bool) {
-        if !may_change(memory) {
-            self.skipped += 1;
-            return;
+    /// Leaves out a memory that the change would leave as it is, so that repeating an action reaches the rest.
+    fn add(&mut self, memory: &VisibleMemory, caller: &Caller, change: &BulkChange) {
+        let attributes = &memory.access_attrs;
+        let is_own = attributes.owner == caller.principal();
+        let (is_allowed, is_needed) = match change {
+            BulkChange::Delete => (is_own, true),
+            BulkChange::Curation(status, _) => (!memory.is_of_another_org(), attributes.curation != *status),
+            BulkChange::Access(it) => {
+                (is_own, attributes.policy.changed(&it.policy, "").as_ref() != Ok(&attributes.policy))
+            }
+        };
+        self.skipped += usize::from(!is_allowed);
+        if is_allowed && is_needed {
+            self.ids.push(memory.id);
+            self.sample.extend((self.sample.len() < SAMPLE_ITEMS).then(|| memory.content.excerpt()));
         }
-        self.ids.push(memory.id);
-        self.sample.extend((self.sample.len() < SAMPLE_ITEMS).then(|| memory.content.excerpt()));
     }
 }
 
@@ -73,17 +82,12 @@ pub async fn act(ctx: &PageContext, action: &str) -> Acted {
         "delete" => (BulkChange::Delete, "Deleted"),
         _ => return no_action(ctx, action).await,
     };
-    let is_curation = matches!(change, BulkChange::Curation(..));
-    let may_change = |memory: &VisibleMemory| match is_curation {
-        true => !memory.is_of_another_org(),
-        false => memory.access_attrs.owner == caller.principal(),
-    };
-    let whose = if is_curation { "another org" } else { "another author" };
-    let Selection { ids, sample, skipped, is_cut } = Selection::load(ctx, &filter, may_change).await?;
+    let whose = if matches!(change, BulkChange::Curation(..)) { "another org" } else { "another author" };
+    let Selection { ids, sample, skipped, is_cut } = Selection::load(ctx, &filter, &change).await?;
     if ids.is_empty() {
         return refuse(match skipped {
-            0 => "no memory matches any more, so nothing was changed".into(),
-            _ => format!("every match belongs to {whose}, so nothing was changed"),
+            0 => "no match needs this change".into(),
+            _ => format!("no match needs this change, except {} of {whose}", skipped.of("memory")),
         });
     }
     let what = ids.len().of("memory");

@@ -1,6 +1,9 @@
 //! The audit trail, newest first.
 
-use cg_domain::{core::time::Timestamp, orgs::audit::AuditEntry};
+use cg_domain::{
+    core::{ids::KeyId, time::Timestamp},
+    orgs::audit::AuditEntry,
+};
 use cg_service::orgs;
 
 use crate::server::console::pages::prelude::*;
@@ -13,6 +16,7 @@ struct Detail {
     name: String,
     value: String,
     url: Option<String>,
+    is_id: bool,
 }
 
 struct Entry {
@@ -33,6 +37,8 @@ fn describe(names: &Names, entry: AuditEntry) -> Entry {
     let target = entry.target.map(|target| ("agent".to_owned(), target.to_string()));
     let detail = |(name, value): (String, String)| Detail {
         url: LINKED.iter().find(|(linked, _)| *linked == name).map(|(_, page)| format!("/console/{page}/{value}")),
+        is_id: value.parse::<KeyId>().is_ok()
+            || (name.ends_with("_id") && names.of(&value) == value && value.len() > 32),
         name: name.trim_end_matches("_id").words(),
         value: if value.is_empty() { "none".into() } else { names.of(value) },
     };

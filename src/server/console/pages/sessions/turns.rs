@@ -12,7 +12,7 @@ use cg_domain::{
     },
 };
 
-use crate::wire::Event;
+use crate::{server::console::display::Words, wire::Event};
 
 #[derive(Default)]
 pub struct Turn {
@@ -52,10 +52,18 @@ pub fn group(events: Vec<Event>, outcomes: &[Arc<VisibleMemory>]) -> Vec<Turn> {
     turns
 }
 
-/// An event's fields other than its content, each as text.
+/// An event's fields other than its content, each as text. A command's output comes first.
 pub fn fields(event: &Event) -> Vec<(String, String)> {
     let data = event.data.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let data =
         data.map(|(name, value)| (name.clone(), value.as_str().map_or_else(|| format!("{value:#}"), Into::into)));
-    event.metadata.clone().into_iter().chain(data).collect()
+    let mut fields = Vec::from_iter(event.metadata.clone().into_iter().chain(data));
+    fields.sort_by_key(|(name, _)| name != "output");
+    fields
+}
+
+/// The line that stands for a step until it is opened.
+pub fn headline(event: &Event) -> String {
+    let path = event.data.get("path").and_then(|path| path.as_str()).filter(|_| event.content.is_empty());
+    path.map_or_else(|| event.gist(), Into::into).preview()
 }

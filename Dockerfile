@@ -14,6 +14,6 @@ COPY --from=build /source/target/release/cg /usr/local/bin/cg
 USER 10001
 ENV CG_MODEL_CACHE_DIR=/var/cache/contextgraph
 EXPOSE 8420
-HEALTHCHECK --interval=10s --timeout=6s --start-period=30s CMD ["env", "CG_SERVER_URL=http://127.0.0.1:8420", "cg", "status"]
+HEALTHCHECK --interval=10s --timeout=6s --start-period=30s CMD ["cg", "status", "--probe"]
 ENTRYPOINT ["cg"]
 CMD ["serve"]

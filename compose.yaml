@@ -58,16 +58,17 @@ services:
     restart: unless-stopped
 
   meilisearch:
-    image: getmeili/meilisearch:v1.50
+    image: getmeili/meilisearch:v1.50.0
     environment:
       MEILI_ENV: production
       MEILI_MASTER_KEY: ${MEILI_MASTER_KEY:?put it in .env}
       MEILI_NO_ANALYTICS: "true"
     volumes:
-      - meilisearch:/meili_data
+      # Meilisearch refuses the data of any other version. Rename the volume with the tag, and the index is built anew.
+      - meilisearch-1.50.0:/meili_data
     restart: unless-stopped
 
 volumes:
   models:
   postgres:
-  meilisearch:
+  meilisearch-1.50.0:

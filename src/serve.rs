@@ -45,7 +45,11 @@ pub fn serve(settings: Settings) -> Result<()> {
     let listener = listen(&settings)?;
     let (database_url, _postgres) = match &settings.database_url {
         Some(url) => (url.expose_secret().to_owned(), None),
-        None => PrivatePostgres::start(&settings).map(|postgres| (postgres.url(), Some(postgres)))?,
+        None => {
+            let postgres = PrivatePostgres::start(&settings)
+                .or_else(|error| DataDir::new(&settings.data_dir).must_have_space().and(Err(error)))?;
+            (postgres.url(), Some(postgres))
+        }
     };
     actix::System::new().block_on(run(settings, &database_url, listener, certificate, lock.as_ref()))
 }

@@ -13,8 +13,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { runner: macos-15, target: aarch64-apple-darwin }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
     runs-on: ${{ matrix.runner }}
@@ -27,12 +27,21 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # On Linux this builds in a container with glibc 2.28, so that RHEL 8 and later and Amazon Linux 2023 run it.
       - name: Build the wheel, and with it the binary
+        uses: PyO3/maturin-action@v1
+        env:
+          CARGO_PROFILE_RELEASE_LTO: thin
+        with:
+          target: ${{ matrix.target }}
+          manylinux: "2_28"
+          rust-toolchain: "1.95"
+          working-directory: sdk/python
+          args: --release --out ../../dist
+      - name: Pack the binary
         run: |
-          rustup default 1.95
-          pip install 'maturin>=1.9,<2'
-          (cd sdk/python && CARGO_PROFILE_RELEASE_LTO=thin maturin build --release --out ../../dist)
-          tar -czf "dist/cg-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C target/release cg
+          sudo chown -R "$USER" dist
+          tar -czf "dist/cg-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" cg
       - name: Store and recall with the wheel
         run: |
           pip install dist/*.whl
@@ -45,7 +54,7 @@ jobs:
 
   publish:
     needs: binaries
-    runs-on: ubuntu-22.04
+    runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:

@@ -12,6 +12,7 @@ use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 pub const DEFAULTS: &str = include_str!("../default.toml");
+const HUGGING_FACE: &str = "https://huggingface.co";
 const SECRET_CHARS_MIN: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +38,15 @@ pub enum LogFormat {
     Json,
 }
 
+/// How the states of a text's tokens become its vector.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pooling {
+    Mean,
+    /// The first token's state.
+    Cls,
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct Settings {
     host: Option<String>,
@@ -58,11 +68,15 @@ pub struct Settings {
     pub postgres_download_url: String,
     pub database_connections: usize,
     pub embedding_model: String,
+    pub embedding_pooling: Option<Pooling>,
+    pub embedding_query_prefix: Option<String>,
+    pub embedding_passage_prefix: Option<String>,
     pub embedding_url: Option<String>,
     pub embedding_key: Option<SecretString>,
     pub meili_url: Option<String>,
     pub meili_key: Option<SecretString>,
     pub model_hub_url: String,
+    pub model_hub_token: Option<SecretString>,
     #[serde(default = "paths::model_cache_dir")]
     pub model_cache_dir: PathBuf,
     pub view_memory_mb: usize,
@@ -81,6 +95,7 @@ pub struct Settings {
     pub payment_currency: String,
     pub chain_rpc_url: Option<SecretString>,
     pub x402_facilitator_url: Option<String>,
+    pub x402_facilitator_key_id: Option<String>,
     pub x402_facilitator_key: Option<SecretString>,
     pub x402_asset: Option<String>,
     pub x402_asset_version: Option<String>,
@@ -122,8 +137,15 @@ impl Settings {
             names::check_file(&file).with_context(|| format!("bad setting in {path}"))?;
             sources = sources.add_source(file);
         }
+        let [hub_url, hub_token] =
+            ["HF_ENDPOINT", "HF_TOKEN"].map(|name| variables.get(name).filter(|it| !it.is_empty()).cloned());
         let sources = sources.add_source(Environment::with_prefix("CG").ignore_empty(true).source(Some(variables)));
         let mut settings: Self = sources.build().and_then(Config::try_deserialize).context("bad setting")?;
+        // Hugging Face's token is not for a hub that our own setting names.
+        if settings.model_hub_url == HUGGING_FACE {
+            settings.model_hub_url = hub_url.unwrap_or(settings.model_hub_url);
+            settings.model_hub_token = settings.model_hub_token.or(hub_token.map(Into::into));
+        }
         settings.data_dir = std::path::absolute(&settings.data_dir).context("bad setting `data_dir`")?;
         ensure!(settings.database_connections >= 4, "bad setting: `database_connections` must be at least 4");
         ensure!(
@@ -219,6 +241,19 @@ mod tests {
         let settings = load(&[("CG_CONFIG", EXAMPLE_FILE), ("CG_DATABASE_CONNECTIONS", "9")]).unwrap();
         assert_eq!(settings.database_connections, 9);
         assert_eq!(settings.view_memory_mb, 2048);
+    }
+
+    #[test]
+    fn hugging_faces_variables_name_the_hub_and_its_token() {
+        let settings = load(&[("HF_ENDPOINT", "https://mirror.example.com"), ("HF_TOKEN", "hf_1")]).unwrap();
+        assert_eq!(settings.model_hub_url, "https://mirror.example.com");
+        assert_eq!(settings.model_hub_token.unwrap().expose_secret(), "hf_1");
+    }
+
+    #[test]
+    fn hugging_faces_token_is_not_used_for_another_hub() {
+        let settings = load(&[("CG_MODEL_HUB_URL", "https://hub.example.com"), ("HF_TOKEN", "hf_1")]).unwrap();
+        assert!(settings.model_hub_token.is_none());
     }
 
     #[test]

@@ -66,7 +66,7 @@ impl Federation {
         let client = match &self.roots {
             // A proxy would take plain text off this machine.
             _ if url.starts_with("http:") => client.tls_certs_only([]).no_proxy(),
-            Some(roots) => client.tls_certs_only(roots.clone()),
+            Some(roots) => client.tls_certs_merge(roots.clone()),
             None => client,
         };
         client.connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT).build().map_err(unreachable)

@@ -18,7 +18,7 @@ use cg_domain::recall::{
 };
 use cg_search::{
     download::Progress,
-    embedding::{Embedder, ModelSource},
+    embedding::{Embedder, ModelSource, Recipe},
 };
 use clap::Parser;
 use report::Figures;
@@ -79,9 +79,9 @@ fn write(output: Option<PathBuf>, weights: &impl Serialize) -> Result<()> {
 }
 
 fn embedder() -> Result<Embedder> {
-    let Settings { embedding_model: name, model_hub_url: hub_url, model_cache_dir: cache_dir, .. } = Settings::load()?;
-    let source = ModelSource { name, hub_url, cache_dir };
-    Embedder::load(&source.local().map_or_else(|| source.fetch(&Progress::hidden()), Ok)?)
+    let settings = Settings::load()?;
+    let source = ModelSource::new(&settings);
+    Embedder::load(&source.local().map_or_else(|| source.fetch(&Progress::hidden()), Ok)?, Recipe::new(&settings))
 }
 
 /// Gives each of `folds` its model for `level`, and prints the cross-validated figures.

@@ -4,7 +4,7 @@ use std::{thread::sleep, time::Duration};
 
 use anyhow::{Context, Result};
 use cg_config::Settings;
-use cg_search::embedding::{Embedder, ModelSource};
+use cg_search::embedding::{Embedder, ModelSource, Recipe};
 use serde_json::json;
 
 use crate::{dice::Dice, median_ms, service::Service, timed};
@@ -37,10 +37,9 @@ pub fn measure(sizes: &[usize], mut say: impl FnMut(String)) -> Result<()> {
         let loading = timed(|| recall("warm"))?;
         let added = service.resident_bytes()?.saturating_sub(before);
 
-        let Settings { embedding_model: name, model_hub_url: hub_url, model_cache_dir: cache_dir, .. } =
-            Settings::load()?;
-        let embedder =
-            Embedder::load(&ModelSource { name, hub_url, cache_dir }.local().context("the model is not here")?)?;
+        let settings = Settings::load()?;
+        let files = ModelSource::new(&settings).local().context("the model is not here")?;
+        let embedder = Embedder::load(&files, Recipe::new(&settings))?;
         let (postgres, connection) =
             runtime.block_on(tokio_postgres::connect(&service.database_url(), tokio_postgres::NoTls))?;
         runtime.spawn(connection);

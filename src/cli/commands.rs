@@ -187,7 +187,11 @@ pub enum Command {
         keys: bool,
     },
     /// Show whether the service is running, and how it recalls
-    Status,
+    Status {
+        /// Only ask whether the node at CG_HOST and CG_PORT is ready, and exit with 1 if not
+        #[arg(long)]
+        probe: bool,
+    },
     /// Rebuild the Meilisearch index. On a hosted service it needs CG_ADMIN_KEY
     Reindex,
     /// Stop the local service
@@ -273,7 +277,8 @@ pub fn run(command: Command, out: Output) -> Result<()> {
         Command::Auth(auth) => auth.run(out),
         Command::Serve => crate::serve::serve(Settings::load()?),
         Command::Start { keys } => node::service::start(keys, out),
-        Command::Status => node::service::status(out),
+        Command::Status { probe: true } => node::service::probe(),
+        Command::Status { probe: false } => node::service::status(out),
         Command::Reindex => recall::reindex::reindex(out),
         Command::Stop => node::service::stop(out),
         Command::Completions { shell } => {

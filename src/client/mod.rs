@@ -144,7 +144,7 @@ impl Client {
         } else if let Some(path) = Settings::load()?.tls_ca_file {
             let pem =
                 std::fs::read(&path).with_context(|| format!("cannot read CG_TLS_CA_FILE ({})", path.display()))?;
-            http = http.tls_certs_only(reqwest::Certificate::from_pem_bundle(&pem)?);
+            http = http.tls_certs_merge(reqwest::Certificate::from_pem_bundle(&pem)?);
         }
         let http = http.timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
         Ok(Self {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use cg_config::Settings;
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::{
     client::Client,
-    local::files,
+    local::{data_dir::DataDir, files},
     wire::{Agent, GET_OWN_AGENT, HEALTH, ModelState},
 };
 
@@ -74,6 +75,10 @@ pub fn run_checks(project: &Project) -> Result<Vec<Check>> {
             ),
             false => check(tool.name(), outcome, when_not, "Mend the file if it cannot be read, then run `cg init`."),
         });
+    }
+    if project.target().is_ok_and(|target| target.url.is_none()) {
+        let space = DataDir::new(&Settings::load()?.data_dir).must_have_space().map(|()| "has room".to_owned());
+        checks.push(check("Disk", space, Status::Failed, "Nothing can be stored until there is room."));
     }
     checks.extend(of_service(project));
 

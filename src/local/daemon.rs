@@ -25,6 +25,10 @@ const POLL: Duration = Duration::from_millis(10);
 /// The running service, and whether this call started it. One of an older version is restarted.
 pub fn ensure_running(settings: &Settings) -> Result<(RunningService, bool)> {
     let dir = DataDir::new(&settings.data_dir);
+    find_or_start(settings, &dir).or_else(|error| dir.must_have_space().and(Err(error)))
+}
+
+fn find_or_start(settings: &Settings, dir: &DataDir) -> Result<(RunningService, bool)> {
     let is_current = |running: &RunningService| running.hosted || !is_older(&running.version, crate::VERSION);
     if let Some(running) = dir.running()?.filter(is_current) {
         return Ok((running, false));
@@ -35,7 +39,7 @@ pub fn ensure_running(settings: &Settings) -> Result<(RunningService, bool)> {
     let turn = files::open_private(&dir.path().join("start.lock"))?;
     turn.lock()?;
     if dir.running()?.is_some_and(|running| !is_current(&running)) {
-        stop(&dir)?;
+        stop(dir)?;
     }
     let deadline = Instant::now() + START_TIMEOUT;
     let mut child = None::<Child>;
@@ -52,7 +56,7 @@ pub fn ensure_running(settings: &Settings) -> Result<(RunningService, bool)> {
                 );
             }
         } else if !dir.is_locked() {
-            child = Some(spawn(&dir)?);
+            child = Some(spawn(dir)?);
         }
         sleep(POLL);
     }

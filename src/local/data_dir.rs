@@ -14,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 use super::files;
 
+/// Postgres writes its log in files of this size.
+const FREE_BYTES_MIN: u64 = 16 << 20;
 const LOCK: &str = "service.lock";
 const RUNNING: &str = "service.json";
 const OWNER: &str = "owner.json";
@@ -64,6 +66,19 @@ impl DataDir {
         fs::create_dir_all(&self.0).with_context(|| format!("cannot create {}", self.0.display()))?;
         let mode = fs::metadata(&self.0)?.permissions().mode();
         Ok(fs::set_permissions(&self.0, Permissions::from_mode(mode | 0o011))?)
+    }
+
+    /// On a full disk the service can write no log either, so this is asked beside any other cause.
+    pub fn must_have_space(&self) -> Result<()> {
+        let disk = self.0.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
+        let Some(free) = disk.map(|disk| disk.f_bavail * disk.f_frsize) else { return Ok(()) };
+        anyhow::ensure!(
+            free >= FREE_BYTES_MIN,
+            "the disk of {} is full, with {} MB left; free some space, and the service goes on",
+            self.0.display(),
+            free >> 20
+        );
+        Ok(())
     }
 
     pub fn lock(self) -> Result<DataDirLock> {

@@ -32,7 +32,8 @@ use crate::{dice::Dice, wait};
 const ORGS: usize = 3;
 const CLIENTS_PER_ORG: usize = 3;
 
-/// Kills, pauses and cuts off two nodes, Postgres, Valkey and Meilisearch, fills the disk, and checks what is left
+/// Kills, pauses and cuts off two nodes, Postgres, Valkey and Meilisearch, fills the disk, promotes a standby,
+/// and checks what is left
 #[derive(Parser)]
 #[command(name = "faults", bin_name = "cg-loadtests faults")]
 struct Options {
@@ -110,7 +111,8 @@ fn exercise(options: &Options, seed: u64, cluster: &mut Cluster, ledger: &Ledger
             scope.spawn(|| workload.run_until(&is_over));
         }
         let outcome = wait::until("every org has stored, deleted and erased", || Ok(ledger.is_stocked(ORGS)))
-            .and_then(|()| steps.iter().try_for_each(|step| step.run(cluster, ledger)));
+            .and_then(|()| steps.iter().try_for_each(|step| step.run(cluster, ledger)))
+            .and_then(|()| if options.calm { Ok(()) } else { schedule::fail_over(cluster, ledger) });
         is_over.store(true, Relaxed);
         outcome
     })?;

@@ -69,6 +69,15 @@ pub fn long_pauses() -> impl Iterator<Item = Step> {
     parts.map(|part| Step { faults: vec![Fault(FaultKind::Pause, part)], hold: LONG_PAUSE })
 }
 
+/// Kills the primary while clients write, and promotes its synchronous standby.
+pub fn fail_over(cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
+    cluster.add_synchronous_standby()?;
+    recover(cluster, ledger)?;
+    cluster.fail_over()?;
+    ledger.add(Count::Faults, 1);
+    recover(cluster, ledger).context("after the failover")
+}
+
 impl Step {
     pub fn run(&self, cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
         self.inject(cluster, ledger).and_then(|()| recover(cluster, ledger)).with_context(|| format!("at {self:?}"))
@@ -103,7 +112,7 @@ impl Fault {
             FaultKind::Pause => cluster.process(part)?.signal(Signal::STOP)?,
             FaultKind::Cut => cluster.server(part)?.relay.set(Mode::Cut),
             FaultKind::LoseReplies => cluster.server(part)?.relay.set(Mode::Losing(match part {
-                Part::Postgres => "COMMIT",
+                Part::Postgres | Part::Standby => "COMMIT",
                 Part::Valkey => "\r\n",
                 Part::Meilisearch | Part::Node(_) => "HTTP/1.1 2",
             })),

@@ -1,9 +1,11 @@
-//! Vectors for texts, from an ONNX model run in this process or from an OpenAI-compatible endpoint.
+//! Vectors for texts, from a model run in this process or from an OpenAI-compatible endpoint.
 
 mod endpoint;
-mod onnx;
+mod local;
+mod recipe;
 mod source;
 pub mod vector;
+mod vocabulary;
 pub mod words;
 
 use anyhow::{Result, ensure};
@@ -12,8 +14,9 @@ use cg_domain::{
     text::{self, passages},
 };
 pub use endpoint::{Endpoint, Outage};
-use onnx::Onnx;
-pub use source::{ModelFiles, ModelSource};
+use local::LocalModel;
+pub use recipe::Recipe;
+pub use source::{MULTILINGUAL, ModelFiles, ModelSource};
 use words::{Probe, QueryWords, Word};
 
 /// Part of a model's id. Raise it when passages, pooling or the stored form change, to have all vectors recomputed.
@@ -27,12 +30,13 @@ const UNRELATED: [&str; 4] = [
 ];
 
 enum Backend {
-    Onnx(Box<Onnx>),
+    Local(Box<LocalModel>),
     Endpoint(Box<Endpoint>),
 }
 
 pub struct Embedder {
     backend: Backend,
+    recipe: Recipe,
     id: String,
     width: usize,
     /// The cosine of unrelated texts: about 0 for some models, and 0.7 for others.
@@ -67,18 +71,19 @@ impl QueryVector {
 }
 
 impl Embedder {
-    pub fn load(files: &ModelFiles) -> Result<Self> {
-        let onnx = Onnx::load(files)?;
-        Self::probe(onnx.digest.clone(), Backend::Onnx(onnx.into()))
+    pub fn load(files: &ModelFiles, recipe: Recipe) -> Result<Self> {
+        let model = LocalModel::load(files)?;
+        Self::probe(model.digest.clone(), Backend::Local(model.into()), recipe.completed_from(&files.folder)?)
     }
 
     /// Blocks while it tries the endpoint.
-    pub fn connect(endpoint: Endpoint) -> Result<Self> {
-        Self::probe(endpoint.model().into(), Backend::Endpoint(endpoint.into()))
+    pub fn connect(endpoint: Endpoint, recipe: Recipe) -> Result<Self> {
+        Self::probe(endpoint.model().into(), Backend::Endpoint(endpoint.into()), recipe)
     }
 
-    fn probe(identity: Vec<u8>, backend: Backend) -> Result<Self> {
-        let mut embedder = Self { backend, id: String::new(), width: 0, baseline: 0.0, word_baseline: None };
+    fn probe(mut identity: Vec<u8>, backend: Backend, recipe: Recipe) -> Result<Self> {
+        identity.extend(recipe.identity().bytes());
+        let mut embedder = Self { backend, recipe, id: String::new(), width: 0, baseline: 0.0, word_baseline: None };
         let encoded = embedder.encode(&UNRELATED, false)?;
         let vectors = quantised(&encoded);
         let size = vectors.len() / UNRELATED.len();
@@ -114,7 +119,7 @@ impl Embedder {
     pub fn endpoint(&self) -> Option<&Endpoint> {
         match &self.backend {
             Backend::Endpoint(endpoint) => Some(endpoint),
-            Backend::Onnx(_) => None,
+            Backend::Local(_) => None,
         }
     }
 
@@ -148,7 +153,8 @@ impl Embedder {
     /// Like `embed_memory` for each text, but an endpoint gets them in shared requests. An `Outage` ends the list.
     pub fn embed_memories(&self, texts: &[&str]) -> Vec<Result<Embedding>> {
         let Some(endpoint) = self.endpoint() else { return texts.iter().map(|text| self.embed_memory(text)).collect() };
-        let groups: Vec<_> = texts.iter().map(|text| passages::split(text)).collect();
+        let prefixed: Vec<_> = texts.iter().map(|text| self.prefixed(&passages::split(text), false)).collect();
+        let groups: Vec<_> = prefixed.iter().map(|group| group.iter().map(String::as_str).collect()).collect();
         let embedding = |(vectors, text): (Result<Vec<Vec<f32>>>, &&str)| {
             let encoded = without_words(vectors?);
             Ok(Embedding { passages: quantised(&encoded), words: words::encode(text, &[], encoded.len()) })
@@ -166,19 +172,35 @@ impl Embedder {
             .unwrap_or(0.0)
     }
 
+    /// The share of a text's opening that the model knows as words. An endpoint is taken to know all.
+    pub fn fluency(&self, text: &str) -> Result<f32> {
+        if let Backend::Local(model) = &self.backend { model.vocabulary.fluency(text) } else { Ok(1.0) }
+    }
+
     pub fn embed_query(&self, query: &str) -> Result<QueryVector> {
-        let fluency = if let Backend::Onnx(onnx) = &self.backend { onnx.fluency(query)? } else { 1.0 };
+        let fluency = self.fluency(query)?;
         let encoded = self.encode(&[query], true)?;
         let words =
             encoded.first().zip(self.word_baseline).map(|(it, base)| QueryWords::new(&it.words, &it.vector, base));
         Ok(QueryVector { vector: quantised(&encoded), fluency, baseline: self.baseline, words })
     }
 
-    fn encode<'a>(&self, texts: &[&'a str], is_urgent: bool) -> Result<Vec<Encoded<'a>>> {
+    fn prefixed(&self, texts: &[&str], is_query: bool) -> Vec<String> {
+        let prefix = self.recipe.prefix(is_query);
+        texts.iter().map(|text| format!("{prefix}{text}")).collect()
+    }
+
+    fn encode<'a>(&self, texts: &[&'a str], is_query: bool) -> Result<Vec<Encoded<'a>>> {
         let all: Vec<_> = match &self.backend {
             // One text at a time, since a quantised model's output depends on its batch.
-            Backend::Onnx(onnx) => texts.iter().map(|text| onnx.run(text)).collect::<Result<_>>()?,
-            Backend::Endpoint(endpoint) => without_words(endpoint.embed(texts, is_urgent)?),
+            Backend::Local(model) => {
+                let prefix = self.recipe.prefix(is_query);
+                texts.iter().map(|text| model.run(&prefix, text, self.recipe.pooling())).collect::<Result<_>>()?
+            }
+            Backend::Endpoint(endpoint) => {
+                let prefixed = self.prefixed(texts, is_query);
+                without_words(endpoint.embed(&Vec::from_iter(prefixed.iter().map(String::as_str)), is_query)?)
+            }
         };
         let width = if self.width > 0 { self.width } else { all.first().map_or(0, |it| it.vector.len()) };
         ensure!(

@@ -21,7 +21,7 @@ use meilisearch_sdk::{
     errors::{Error, ErrorCode},
     indexes::Index,
     search::{MatchingStrategies, SearchQuery, Selectors},
-    settings::{Settings, TypoToleranceSettings},
+    settings::{PaginationSetting, Settings, TypoToleranceSettings},
     task_info::TaskInfo,
     tasks::Task,
 };
@@ -31,7 +31,7 @@ use serde_json::{Value, json};
 use crate::{LogSource, Partition, breaker::Breaker};
 
 /// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
-const ENTRY_FORMAT: u8 = 4;
+const ENTRY_FORMAT: u8 = 5;
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
 /// Meilisearch refuses a request of more than 100 MB, and entries can be many times the size of their texts.
@@ -42,6 +42,8 @@ const QUERY_TERMS_MAX: usize = 10;
 const SINGLE_TERMS_MAX: usize = 16;
 const HITS_PER_TERM: usize = 40;
 const HITS_PER_SUBQUERY: usize = 60;
+/// Meilisearch counts only 1,000 hits by default, which would make all common terms look equally rare.
+const COUNTED_HITS_MAX: usize = 100_000_000;
 const SUBQUERIES: usize = 4;
 const EPOCH_ID: &str = "epoch";
 
@@ -258,6 +260,7 @@ impl Meili {
             .with_searchable_attributes(["terms", "words"])
             .with_filterable_attributes(entry::FILTERABLE)
             .with_ranking_rules(["words", "typo", "exactness", "at:desc"])
+            .with_pagination(PaginationSetting { max_total_hits: COUNTED_HITS_MAX })
             .with_typo_tolerance(typos);
         self.wait(self.index().set_settings(&settings).await?).await?;
         self.wait(

@@ -122,8 +122,9 @@ impl RateLimiter {
     }
 }
 
+/// The braces keep all counts in one slot of a cluster, which a script needs of its keys.
 fn redis_key(redis: &Redis, rate_limit: &RateLimit) -> String {
-    redis.key(format_args!("rate:{:032x}", rate_limit.id))
+    redis.key(format_args!("{{rate}}:{:032x}", rate_limit.id))
 }
 
 async fn spend_in_redis(redis: &Redis, rate_limits: &[RateLimit]) -> Option<Vec<(i64, Duration)>> {

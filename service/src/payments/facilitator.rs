@@ -24,7 +24,9 @@ impl Facilitator {
         let mut kinds = reply.get("kinds").and_then(Value::as_array).into_iter().flatten();
         match kinds.any(|kind| wanted.iter().all(|(name, value)| kind.get(name) == Some(value))) {
             true => Ok(()),
-            false => Err(unavailable(format!("it does not settle x402 version {VERSION} payments on {network}"))),
+            false => Err(unavailable(format!(
+                "it does not settle x402 version {VERSION} payments on {network}; check CG_X402_FACILITATOR_URL and CG_CHAIN_RPC_URL"
+            ))),
         }
     }
 

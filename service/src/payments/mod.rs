@@ -2,6 +2,7 @@
 
 mod buy;
 mod chain;
+mod credential;
 mod facilitator;
 mod json_client;
 mod ledger;
@@ -30,6 +31,7 @@ use crate::{
     scheduler::{self, POLL, Step},
 };
 use chain::Chain;
+use credential::Credential;
 use facilitator::Facilitator;
 use json_client::JsonClient;
 use onchain::check_identities;
@@ -42,6 +44,7 @@ pub use ledger::{
 pub use onchain::{identity_challenge, prove_identity};
 pub use settle::sell;
 
+const FACILITATOR_SETTINGS: &str = "CG_X402_FACILITATOR_URL, CG_X402_FACILITATOR_KEY and CG_X402_FACILITATOR_KEY_ID";
 const PROBE_INTERVAL: Duration = Duration::from_secs(15);
 
 named_enum! {
@@ -80,12 +83,13 @@ impl Payments {
         let rpc = settings
             .chain_rpc_url
             .as_ref()
-            .map(|url| JsonClient::new(url.expose_secret(), None).context("`chain_rpc_url`"));
-        let key = settings.x402_facilitator_key.clone();
+            .map(|url| JsonClient::new(url.expose_secret(), None, "CG_CHAIN_RPC_URL").context("`chain_rpc_url`"));
+        let credential =
+            Credential::new(settings.x402_facilitator_key_id.clone(), settings.x402_facilitator_key.clone())?;
         let facilitator = settings
             .x402_facilitator_url
             .as_deref()
-            .map(|url| JsonClient::new(url, key).context("`x402_facilitator_url`"));
+            .map(|url| JsonClient::new(url, credential, FACILITATOR_SETTINGS).context("`x402_facilitator_url`"));
         ensure!(facilitator.is_some() == asset.is_some(), "`x402_facilitator_url` and `x402_asset` go together");
         ensure!(
             rpc.is_some() || asset.or(registry).is_none(),

@@ -8,7 +8,7 @@ use std::{
 use cg_config::Settings;
 use cg_search::{
     download::{self, Progress},
-    embedding::{Embedder, Endpoint, ModelSource, Outage},
+    embedding::{Embedder, Endpoint, ModelSource, Outage, Recipe},
 };
 use parking_lot::RwLock;
 use secrecy::ExposeSecret;
@@ -50,11 +50,11 @@ impl EmbeddingModel {
         if name.eq_ignore_ascii_case("none") {
             return model;
         }
-        let source =
-            ModelSource { name, hub_url: settings.model_hub_url.clone(), cache_dir: settings.model_cache_dir.clone() };
+        let source = ModelSource::new(settings);
+        let recipe = Recipe::new(settings);
         let endpoint = settings.embedding_url.clone().map(|url| (url, settings.embedding_key.clone()));
         if let Some(files) = source.local().filter(|_| endpoint.is_none()) {
-            model.set_outcome(Embedder::load(&files));
+            model.set_outcome(Embedder::load(&files, recipe));
             return model;
         }
         let mut progress = if endpoint.is_none() { download::progress_bar(&source.name) } else { Progress::hidden() };
@@ -64,12 +64,12 @@ impl EmbeddingModel {
             let (mut delay, longest) = RETRY_DELAYS;
             loop {
                 let embedder = match &endpoint {
-                    Some((url, key)) => Endpoint::new(url, key.as_ref().map(ExposeSecret::expose_secret), &source.name)
-                        .and_then(Embedder::connect),
+                    Some((url, key)) => Endpoint::new(url, key.as_ref().map(ExposeSecret::expose_secret), &name)
+                        .and_then(|endpoint| Embedder::connect(endpoint, recipe.clone())),
                     None => source
                         .local()
                         .map_or_else(|| source.fetch(&progress), Ok)
-                        .and_then(|files| Embedder::load(&files)),
+                        .and_then(|files| Embedder::load(&files, recipe.clone())),
                 };
                 progress.finish_and_clear();
                 let outage = embedder.as_ref().err().and_then(|error| error.downcast_ref::<Outage>());

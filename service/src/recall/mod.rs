@@ -8,6 +8,7 @@ mod fallback;
 mod index_access;
 mod index_warmer;
 mod indexes;
+mod languages;
 mod log_reader;
 mod meili_worker;
 mod offers;
@@ -47,6 +48,7 @@ pub use index_access::{IndexStatus, reindex, set_has_peers};
 pub(crate) use index_access::{
     embedder, forget_indexes, index_at, indexes_in_memory, meili_follower, meili_status, model_status,
 };
+pub use languages::{LanguageCheck, check_languages};
 pub(crate) use log_reader::{connect_to_log, is_before_cut};
 pub(crate) use meili_worker::release_meili_lease;
 pub(crate) use offers::find_listings;

@@ -25,6 +25,9 @@ pub fn from_postgres(error: &tokio_postgres::Error) -> Error {
     if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) {
         tracing::warn!("a query was cut short: {}", describe(error));
         Code::Unavailable.because(TOO_SLOW).retry_after(1)
+    } else if error.code() == Some(&tokio_postgres::error::SqlState::DISK_FULL) {
+        tracing::error!("the database's disk is full: {}", describe(error));
+        Code::Unavailable.because("the database's disk is full; free some space").retry_after(1)
     } else if error.is_closed() || is_io || error.code().is_some_and(|state| is_transient(state.code())) {
         unavailable(&describe(error))
     } else {

@@ -12,4 +12,4 @@ pub mod logs;
 pub(crate) mod row;
 pub(crate) mod setup;
 pub mod tenants;
-pub(crate) mod tls;
+pub mod tls;

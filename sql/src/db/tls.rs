@@ -39,22 +39,24 @@ pub fn config(url: &str) -> Result<Config> {
     Ok(config)
 }
 
-/// Trusts the authorities in `ca_file`, or else the system's.
+/// The system's authorities, and those in `ca_file`.
+pub fn trusted_roots(ca_file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>> {
+    let mut roots = Vec::new();
+    if let Some(path) = ca_file {
+        let unreadable = || format!("bad setting: `tls_ca_file` ({}) holds no PEM certificate", path.display());
+        roots.extend(CertificateDer::pem_file_iter(path).with_context(unreadable)?.flatten());
+        ensure!(!roots.is_empty(), unreadable());
+    }
+    roots.extend(rustls_native_certs::load_native_certs().certs);
+    roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
+    ensure!(!roots.is_empty(), "the system has no root certificates; set CG_TLS_CA_FILE");
+    Ok(roots)
+}
+
 pub fn connector(config: &Config, ca_file: Option<&Path>) -> Result<MakeRustlsConnect> {
     let mut roots = RootCertStore::empty();
-    match ca_file {
-        _ if config.get_ssl_mode() == SslMode::Disable => {}
-        None => {
-            return Ok(MakeRustlsConnect::with_native_certs()
-                .ok()
-                .context("the system has no root certificates; set CG_TLS_CA_FILE")?
-                .0);
-        }
-        Some(path) => {
-            let unreadable = || format!("bad setting: `tls_ca_file` ({}) holds no PEM certificate", path.display());
-            roots.add_parsable_certificates(CertificateDer::pem_file_iter(path).with_context(unreadable)?.flatten());
-            ensure!(!roots.is_empty(), unreadable());
-        }
+    if config.get_ssl_mode() != SslMode::Disable {
+        roots.add_parsable_certificates(trusted_roots(ca_file)?);
     }
     let versions =
         ClientConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;

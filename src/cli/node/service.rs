@@ -1,5 +1,7 @@
 //! `cg start`, `cg status` and `cg stop`.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use cg_config::Settings;
 use serde_json::json;
@@ -11,8 +13,10 @@ use crate::{
     },
     client::{Client, Target},
     local::{daemon, data_dir::DataDir},
-    wire::{HEALTH, Health, ModelState},
+    wire::{CHECK_LANGUAGES, HEALTH, Health, ModelState, READINESS},
 };
+
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub fn start(with_keys: bool, out: Output) -> Result<()> {
     let settings = Settings::load()?;
@@ -32,6 +36,7 @@ pub fn status(out: Output) -> Result<()> {
         Some(url) => (url, String::new()),
         None => {
             let dir = DataDir::new(&Settings::load()?.data_dir);
+            dir.must_have_space()?;
             let Some(running) = dir.running()? else {
                 let (status, sentence) = match dir.is_locked() {
                     true => ("changing", "The local service is starting or stopping."),
@@ -58,11 +63,38 @@ pub fn status(out: Output) -> Result<()> {
             ("Data", &data),
             ("Recall", &recall),
             ("Model", &health.embedding.detail),
+            ("Languages", &language_advice().unwrap_or_default()),
             ("Meilisearch", &if health.search_index.state == "off" { "" } else { &health.search_index.state }),
             ("Index", &if health.indexing { "still taking in new memories" } else { "up to date" }),
             ("Set aside", &set_aside),
         ])
     })
+}
+
+/// Needs a key, which `cg status` does not.
+fn language_advice() -> Result<String> {
+    let client = Client::connect_quietly(Target::find()?)?;
+    Ok(client.call(CHECK_LANGUAGES).timeout(TIMEOUT).send()?.parse()?.advice)
+}
+
+/// Asks the node that these settings describe whether it is ready, as a container's health check does.
+pub fn probe() -> Result<()> {
+    let settings = Settings::load()?;
+    let scheme = if settings.tls_cert_file.is_some() { "https" } else { "http" };
+    let host = match settings.host() {
+        "0.0.0.0" => "127.0.0.1".into(),
+        "::" => "[::1]".into(),
+        host if host.contains(':') => format!("[{host}]"),
+        host => host.to_owned(),
+    };
+    // The certificate is for the public name. Nothing secret is sent, and only the status is read.
+    let client = reqwest::blocking::Client::builder().tls_danger_accept_invalid_certs(true).no_proxy().build()?;
+    client
+        .get(format!("{scheme}://{host}:{}{}", settings.port, READINESS.path))
+        .timeout(TIMEOUT)
+        .send()?
+        .error_for_status()?;
+    say!("Ready.")
 }
 
 pub fn stop(out: Output) -> Result<()> {

@@ -8,8 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use cg_config::Settings;
-use cg_search::download::{Progress, download, progress_bar};
-use sha2::{Digest, Sha256};
+use cg_search::download::{DownloadOptions, Progress, download, progress_bar};
 
 const MAJOR_MIN: u32 = 14;
 /// What a new database gets when none is installed.
@@ -99,12 +98,12 @@ fn fetch(base_url: &str, release: &str, folder: &Path) -> Result<()> {
     let scratch = tempfile::tempdir_in(parent)?;
     let archive = scratch.path().join("archive");
     let checksum = scratch.path().join("checksum");
-    download(&format!("{url}.sha256"), &checksum, &Progress::hidden())?;
+    download(&format!("{url}.sha256"), &checksum, DownloadOptions::default(), &Progress::hidden())?;
+    let published = fs::read_to_string(checksum)?;
+    let checksum = published.split_whitespace().find(|word| word.len() == 64).or(Some(""));
     let progress = progress_bar("Postgres");
-    download(&url, &archive, &progress)?;
+    download(&url, &archive, DownloadOptions { checksum, bearer: None }, &progress)?;
     progress.finish_and_clear();
-    let digest = hex::encode(Sha256::digest(fs::read(&archive)?));
-    ensure!(fs::read_to_string(checksum)?.contains(&digest), "{url} does not match its checksum");
     tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive)?)).unpack(scratch.path())?;
     Ok(fs::rename(scratch.path().join(name), folder)?)
 }
@@ -117,6 +116,7 @@ mod tests {
     };
 
     use flate2::{Compression, write::GzEncoder};
+    use sha2::{Digest, Sha256};
 
     use super::*;
 

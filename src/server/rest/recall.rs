@@ -37,6 +37,7 @@ pub fn add_routes(routes: &mut Routes) {
         "Answers 402 with an x402 quote when only priced memories of other orgs match, unless \
          `include_offers` is set.",
     );
+    api.add(wire::CHECK_LANGUAGES, check_languages, "Check whether the embedding model reads the latest memories");
     api.add(wire::EXPLAIN_RECALL, explain_recall, "Recall, and say why each claim was taken or left out");
     api.add(wire::RELATE, relate, "Find how two entities are connected")
         .details("Each claim that names both, or else one shortest chain of claims.");
@@ -129,4 +130,8 @@ async fn reindex(service: Service, _: Admin) -> ApiResult<Empty<202>> {
 
 fn pack_reply(service: &Service, caller: &Caller, pack: pack::Pack) -> Json<Pack> {
     Json(Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days))
+}
+
+async fn check_languages(service: Service, Auth(caller): Auth) -> ApiResult<Json<wire::LanguageCheck>> {
+    Ok(Json(recall::check_languages(&service, &caller).await?.into()))
 }

@@ -1,13 +1,14 @@
 //! Recall, explain, relate and context packs.
 
 mod explain;
+mod languages;
 mod packs;
 mod relate;
 mod search;
 
 use cg_domain::core::ids::PackId;
 
-pub use self::{explain::*, packs::*, relate::*, search::*};
+pub use self::{explain::*, languages::*, packs::*, relate::*, search::*};
 use super::{Admission::Read, Authentication::AdminKey, Endpoint};
 
 /// Answers 402 with a `PaymentDue` when only priced memories match.
@@ -17,6 +18,7 @@ pub const EXPLAIN_RECALL: Endpoint<(), (), RecallRequest, Explanation> =
     Endpoint::post("/v1/memory/recall/explain").admission(Read).across_users();
 pub const RELATE: Endpoint<(), (), RelateRequest, Vec<EntityPath>> =
     Endpoint::post("/v1/memory/relate").admission(Read).across_users();
+pub const CHECK_LANGUAGES: Endpoint<(), (), (), LanguageCheck> = Endpoint::get("/v1/memory/languages").for_users();
 
 pub const COMPILE_CONTEXT: Endpoint<(), (), CompileRequest, Pack> =
     Endpoint::post("/v1/context/compile").admission(Read).across_users();

@@ -101,6 +101,7 @@ const ROUTES: &str = "
     POST   /v1/memories/{id}/edit              memory       401 403 403 404
     POST   /v1/memory/recall                   -            401 200 403 200
     POST   /v1/memory/recall/explain           -            401 200 403 200
+    GET    /v1/memory/languages                -            401 200 403 200
     POST   /v1/memory/relate                   -            401 200 403 200
     POST   /v1/memory/store                    -            401 403 200 200
     POST   /v1/memory/store-async              -            401 403 200 200

@@ -103,7 +103,7 @@ fn connections_to_backing_servers_verify_the_certificate() {
     let id = alice.store("The bakery opens at six.");
     assert!(alice.get("/v1/export").text.contains(&id));
     eventually("Valkey counts requests", || {
-        (alice.status() == 200 && valkey.contents().contains(":rate:")).then_some(())
+        (alice.status() == 200 && valkey.contents().contains(":{rate}:")).then_some(())
     });
     app.stop();
     postgres.signal(Signal::INT);

@@ -99,6 +99,7 @@ impl Endpoint {
         self.send(texts, QUERY_TIMEOUT)?.map_err(|failure| {
             if !failure.may_be_bad_input {
                 self.breaker.trip();
+                self.pacing.lock().problem = Some(failure.advice());
             }
             anyhow!("the embedding endpoint {}", failure.cause)
         })

@@ -23,6 +23,7 @@ struct Overview<'a> {
     latest: Vec<wire::Memory>,
     /// Each warning with the page that deals with it.
     attention: Vec<(String, &'static str)>,
+    language_advice: Option<String>,
     url: String,
 }
 
@@ -81,6 +82,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         ],
         entities: memories::top_entities(service, caller, 10).await?,
         latest: memories::list(service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
+        language_advice: cg_service::recall::check_languages(service, caller).await?.advice(),
         url: crate::server::request::base_url(service, &ctx.request),
     })
 }

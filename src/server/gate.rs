@@ -36,7 +36,7 @@ use secrecy::ExposeSecret;
 use super::{
     error::ApiError,
     named_users::NamedUsers,
-    request::{bearer, header, host, read_body},
+    request::{bearer, header, host, mcp_url, read_body},
     routes::Routes,
     unread_replies,
 };
@@ -46,6 +46,10 @@ use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, AccessPolicy, Admission, A
 const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
 /// Delays a 429. That costs the node nothing, and slows a client that retries at once.
 const THROTTLED_PAUSE: Duration = Duration::from_millis(250);
+
+/// Why an MCP request's bearer token was not accepted.
+#[derive(Clone)]
+pub struct RefusedBearer(pub cg_domain::Error);
 
 /// Keys are compared by their digests, so the time that a comparison takes reveals nothing of a key.
 pub struct Gate {
@@ -146,11 +150,11 @@ impl Gate {
         request.extensions_mut().insert(policy);
         let credential = header(request, AGENT_KEY_HEADER).or_else(|| bearer(request));
         let has_admin_key = header(request, ADMIN_KEY_HEADER).is_some();
+        let resource = is_mcp.then(|| mcp_url(service, request));
+        let authenticate = |credential| identity::authenticate_at(service, credential, resource.as_deref());
         let caller = match credential {
             _ if !needs_agent_key(policy.authentication, credential.is_some(), has_admin_key) => Ok(None),
-            Some(credential) => {
-                identity::authenticate(service, credential).await.map(|caller| Some((caller, credential)))
-            }
+            Some(credential) => authenticate(credential).await.map(|caller| Some((caller, credential))),
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
         let since = Instant::now();
@@ -171,7 +175,12 @@ impl Gate {
             Ok(Some(known)) => known,
             Ok(None) => return self.check_operator_key(policy.authentication, request).map(|()| None),
             // MCP refuses in JSON-RPC's form, and only the calls that need a key.
-            Err(error) if is_mcp && error.code == Code::Unauthenticated => return Ok(None),
+            Err(error) if is_mcp && error.code == Code::Unauthenticated => {
+                if bearer(request).is_some() {
+                    request.extensions_mut().insert(RefusedBearer(error));
+                }
+                return Ok(None);
+            }
             Err(error) => return Err(error),
         };
         // The body is read first, so that a slow sender holds no permit.
@@ -180,7 +189,7 @@ impl Gate {
         let lane = if policy.admission == Admission::Read { AdmissionClass::Read } else { AdmissionClass::Write };
         let permit = admission::admit(service, &caller, lane, body.len()).await?;
         if since.elapsed() > CALLER_AGE_MAX {
-            caller = identity::authenticate(service, credential).await?;
+            caller = authenticate(credential).await?;
         }
         let caller = named.apply(service, caller, policy.users, request).await?;
         *payload = body.into();

@@ -1,7 +1,7 @@
 //! The HTTP server: thin adapters from each protocol to the service's operations.
 //!
-//! A request passes `observe`, then `gate`, and then reaches a handler in `rest`, `mcp`, `a2a`, `ag_ui`, `ucp` or
-//! `console`.
+//! A request passes `observe`, then `gate`, and then reaches a handler in `rest`, `mcp`, `oauth`, `a2a`, `ag_ui`, `ucp`
+//! or `console`.
 
 mod a2a;
 mod ag_ui;
@@ -12,6 +12,7 @@ mod extract;
 mod gate;
 pub mod mcp;
 mod named_users;
+mod oauth;
 mod observe;
 mod openapi;
 mod reply;
@@ -46,6 +47,7 @@ fn routes() -> Routes {
     rest::add_routes(&mut routes);
     observe::add_routes(&mut routes);
     mcp::add_routes(&mut routes);
+    oauth::add_routes(&mut routes);
     a2a::add_routes(&mut routes);
     ag_ui::add_routes(&mut routes);
     ucp::add_routes(&mut routes);
@@ -74,6 +76,7 @@ pub fn server(
             .configure(|app| routes.configure(app))
             .configure(|app| openapi::configure(app, document.clone()))
             .configure(|app| mcp::configure(app, service.clone().into_inner()))
+            .configure(oauth::configure)
             .configure(console::configure)
             .default_service(web::to(unrouted))
             .app_data(service.clone())

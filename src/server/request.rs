@@ -6,7 +6,7 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
 use cg_domain::{Code, Result, core::limits::BODY_BYTES_MAX};
 use cg_service::{Service, admission::Permit};
 
-use crate::wire::AccessPolicy;
+use crate::wire::{AccessPolicy, MCP};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -30,6 +30,11 @@ pub fn base_url(service: &Service, request: &HttpRequest) -> String {
     let scheme = if request.app_config().secure() { "https" } else { "http" };
     let requested = || format!("{scheme}://{}", host(request).unwrap_or("localhost"));
     service.settings.public_base_url.as_deref().map_or_else(requested, |url| url.trim().trim_end_matches('/').into())
+}
+
+/// The URL of the MCP endpoint, which is the audience of an OAuth access token.
+pub fn mcp_url(service: &Service, request: &HttpRequest) -> String {
+    base_url(service, request) + MCP.path
 }
 
 /// The admission permit that the gate took for the request. An operation releases it before a long wait.

@@ -44,13 +44,18 @@ impl KeyScope {
         }
     }
 
+    /// As OAuth writes them.
+    pub fn join(scopes: &[Self]) -> String {
+        Vec::from_iter(scopes.iter().map(|scope| scope.as_str())).join(" ")
+    }
+
     /// Those that are in both lists, each once and in order.
     pub fn common(one: &[Self], other: &[Self]) -> Vec<Self> {
         Self::ALL.iter().copied().filter(|scope| one.contains(scope) && other.contains(scope)).collect()
     }
 }
 
-/// An API key, or a person's login. Every token is issued for one of these.
+/// An API key, a person's login or an OAuth grant. Every token is issued for one of these.
 #[derive(Debug, Clone)]
 pub struct Key {
     pub id: KeyId,
@@ -59,6 +64,8 @@ pub struct Key {
     /// Whether it may make, rotate and revoke its own agent's keys.
     pub makes_keys: bool,
     pub is_login: bool,
+    /// Whether it was granted to an OAuth client, which holds tokens for it and no secret.
+    pub is_grant: bool,
     /// The only end user that it can act for.
     pub user: Option<UserId>,
     pub expires_at: Option<Timestamp>,
@@ -97,6 +104,7 @@ impl Key {
             scopes: KeyScope::ALL.to_vec(),
             makes_keys: true,
             is_login: false,
+            is_grant: false,
             user: None,
             expires_at: None,
             last_used_at: None,

@@ -4,6 +4,7 @@ pub mod agent;
 pub mod caller;
 pub mod grantees;
 pub mod keys;
+pub mod oauth;
 pub mod people;
 pub mod profile;
 pub mod reputation;

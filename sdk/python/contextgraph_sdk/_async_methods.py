@@ -435,6 +435,10 @@ class AsyncMethods(AsyncDriver):
         """Get the whole text behind hits. What the caller cannot see is left out. `POST /v1/memory/expand`"""
         return cast('list[models.Expanded]', await self._send(Call('expand', 'POST', '/v1/memory/expand', 'agent', agent_id, body={'all_users': all_users, 'ids': ids, 'user_id': user_id}, is_repeatable=True)))
 
+    async def check_languages(self, agent_id: str, *, user_id: str | None = None) -> models.LanguageCheck:
+        """Check whether the embedding model reads the latest memories. `GET /v1/memory/languages`"""
+        return cast('models.LanguageCheck', await self._send(Call('check_languages', 'GET', '/v1/memory/languages', 'agent', agent_id, query={'user_id': user_id}, is_repeatable=True)))
+
     async def store_messages(self, agent_id: str, messages: list[Any], *, access_list: list[str] | None = None, conversation_id: str | None = None, expires_in_days: int | None = None, metadata: dict[str, Any] | None = None, occurred_at: str | None = None, scope: str | None = None, tags: list[str] | None = None, user_id: str | None = None, visibility: models.Visibility | None = None) -> models.StoredMessages:
         """Store a conversation's new messages. `POST /v1/memory/messages`"""
         return cast('models.StoredMessages', await self._send(Call('store_messages', 'POST', '/v1/memory/messages', 'agent', agent_id, body={'access_list': access_list, 'conversation_id': conversation_id, 'expires_in_days': expires_in_days, 'messages': messages, 'metadata': metadata, 'occurred_at': occurred_at, 'scope': scope, 'tags': tags, 'user_id': user_id, 'visibility': visibility}, is_repeatable=True)))

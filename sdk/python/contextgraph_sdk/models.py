@@ -929,6 +929,7 @@ class Jwks(TypedDict):
 class Key(TypedDict):
     created_at: 'Time'
     expires_at: NotRequired['Time | None']
+    is_grant: bool
     key_id: 'KeyId'
     last_used_at: NotRequired['Time | None']
     makes_keys: bool
@@ -946,6 +947,12 @@ class KeyRequest(TypedDict):
     name: str
     scopes: NotRequired['list[KeyScope] | None']
     user_id: NotRequired['str | None']
+
+
+class LanguageCheck(TypedDict):
+    advice: str
+    sampled: int
+    unreadable: int
 
 
 class LedgerEntry(TypedDict):
@@ -1070,6 +1077,7 @@ class Metrics(TypedDict):
 class NewKey(TypedDict):
     created_at: 'Time'
     expires_at: NotRequired['Time | None']
+    is_grant: bool
     key_id: 'KeyId'
     last_used_at: NotRequired['Time | None']
     makes_keys: bool

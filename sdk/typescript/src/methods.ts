@@ -533,6 +533,10 @@ export interface ExpandInput {
   user_id?: string | null;
 }
 
+export interface CheckLanguagesInput {
+  user_id?: string | null;
+}
+
 export interface StoreMessagesInput {
   access_list?: Array<string> | null;
   /** Any text of up to 256 characters. The default is `default`. */
@@ -1785,6 +1789,11 @@ export class Methods extends Transport {
   /** Get the whole text behind hits. What the caller cannot see is left out. `POST /v1/memory/expand` */
   expand(input: ExpandInput, signal?: AbortSignal): Promise<Array<models.Expanded>> {
     return this.send({ route: {"verb": "POST", "path": "/v1/memory/expand", "key": "agent", "body": {}, "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
+  /** Check whether the embedding model reads the latest memories. `GET /v1/memory/languages` */
+  checkLanguages(input: CheckLanguagesInput = {}, signal?: AbortSignal): Promise<models.LanguageCheck> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/memory/languages", "key": "agent", "query": ["user_id"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Store a conversation's new messages. `POST /v1/memory/messages` */

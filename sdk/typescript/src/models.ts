@@ -1172,6 +1172,8 @@ export type Jwks = {
 export type Key = {
   created_at: Time;
   expires_at?: Time | null;
+  /** Whether it is an OAuth grant to a connected app. It can be revoked, but not rotated. */
+  is_grant: boolean;
   key_id: KeyId;
   last_used_at?: Time | null;
   makes_keys: boolean;
@@ -1197,6 +1199,15 @@ export type KeyRequest = {
 };
 
 export type KeyScope = "read" | "write" | "publish" | "review" | "manage";
+
+export type LanguageCheck = {
+  /** What to set. Empty if nothing needs to change. */
+  advice: string;
+  /** How many of the latest memories were looked at, up to 100. */
+  sampled: number;
+  /** Those that are not in English, and that the embedding model cannot read. */
+  unreadable: number;
+};
 
 export type LedgerEntry = {
   /** In the asset's smallest unit. */
@@ -1364,6 +1375,8 @@ export type ModelState = "ready" | "fetching" | "unavailable" | "off";
 export type NewKey = {
   created_at: Time;
   expires_at?: Time | null;
+  /** Whether it is an OAuth grant to a connected app. It can be revoked, but not rotated. */
+  is_grant: boolean;
   key_id: KeyId;
   last_used_at?: Time | null;
   makes_keys: boolean;

@@ -22,10 +22,15 @@ pub fn new_key() -> String {
 
 /// Takes an API key or a token. Postgres is asked each time, so a revocation holds on every node at once.
 pub async fn authenticate(service: &Service, credential: &str) -> Result<Caller> {
+    authenticate_at(service, credential, None).await
+}
+
+/// Like `authenticate`, and also takes an OAuth access token that was issued for `resource`.
+pub async fn authenticate_at(service: &Service, credential: &str, resource: Option<&str>) -> Result<Caller> {
     let caller = if credential.contains('.') {
         let system = service.db.system().await?;
         let (claims, signer) =
-            tokens::verify(credential, &service.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
+            tokens::verify(credential, &service.issuer, resource, instance::keys(&system, Purpose::Tokens).await?)?;
         let caller =
             cg_sql::identity::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
         let mut caller = caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;

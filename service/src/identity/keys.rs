@@ -59,7 +59,10 @@ pub async fn rotate_key(
         limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
     let old = list_keys(service, caller, None).await?.into_iter().find(|key| key.id == id);
     let now = clock::now();
-    let Key { name, scopes, makes_keys, user, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
+    let Key { name, scopes, makes_keys, user, expires_at: old_end, is_grant, .. } = old.ok_or_else(KeyId::not_found)?;
+    if is_grant {
+        return Err(Code::BrokenRule.because("a connected app renews its own tokens; revoke it and connect it again"));
+    }
     let expires_at = expires_at.or(old_end);
     if expires_at.is_some_and(|end| end <= now) {
         return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
@@ -138,11 +141,7 @@ impl Write for AddKey {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        if cg_sql::identity::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
-            return Err(
-                Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
-            );
-        }
+        must_have_room(&cg_sql::identity::keys::list(&unit.tx, self.owner.agent).await?)?;
         cg_sql::identity::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
         let mut entry = unit.entry("create_key", &self.owner);
         if let Some((old, end)) = self.replaces {
@@ -152,6 +151,13 @@ impl Write for AddKey {
         unit.audit(entry.with("key_id", self.key.id));
         Ok(())
     }
+}
+
+pub(super) fn must_have_room(held: &[Key]) -> Result<()> {
+    if held.len() >= KEYS_PER_AGENT_MAX {
+        return Err(Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first")));
+    }
+    Ok(())
 }
 
 struct RevokeKey {

@@ -7,6 +7,7 @@ mod grantees;
 mod keys;
 mod lifecycle;
 mod lookups;
+pub mod oauth;
 mod passwords;
 mod people;
 mod revocations;
@@ -27,7 +28,7 @@ use revocations::RevocationWatcher;
 
 pub(crate) use agents::register_as;
 pub use agents::{Registered, list_agents, own_agent, register_agent, set_defaults};
-pub use authenticate::{authenticate, new_key};
+pub use authenticate::{authenticate, authenticate_at, new_key};
 pub use console::{
     COOKIE_LIFE, ConsoleVisitor, close_console, console_visitor, cookie_name, follow_console_link, new_cookie,
     open_console, open_console_as_person,

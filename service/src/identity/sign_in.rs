@@ -152,15 +152,20 @@ async fn check_password(service: &Service, org: &OrgId, email: &str, password: &
 }
 
 async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token> {
+    issue_token_for(service, agent, key, AUDIENCE).await
+}
+
+/// The token has the scopes and the expiry of `key`.
+pub(super) async fn issue_token_for(service: &Service, agent: Agent, key: Key, audience: &str) -> Result<Token> {
     let now = clock::now();
     let scopes = key.scopes;
     let claims = Claims {
         iss: service.issuer.clone(),
-        aud: AUDIENCE.into(),
+        aud: audience.into(),
         sub: agent.id,
         org: agent.org.clone(),
         key: key.id,
-        scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
+        scope: KeyScope::join(&scopes),
         user_id: key.user.clone(),
         iat: now.timestamp(),
         exp: key.expires_at.unwrap_or(now).timestamp(),

@@ -40,14 +40,19 @@ pub(super) fn sign(claims: &Claims, seed: &[u8; 32]) -> Result<String> {
     signed().ok_or_else(|| Code::Internal.because("a token could not be signed"))
 }
 
-/// Returns the claims, and the id of the key that signed them.
-pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result<(Claims, String)> {
+/// Returns the claims, and the id of the key that signed them. A token for `resource` is accepted too.
+pub(super) fn verify(
+    token: &str,
+    issuer: &str,
+    resource: Option<&str>,
+    keys: Vec<SigningKey>,
+) -> Result<(Claims, String)> {
     let invalid = || refused("is not one that this service signed");
     let named = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
     let key = keys.into_iter().find(|key| Some(&key.key_id) == named.as_ref()).ok_or_else(invalid)?;
     let mut rules = Validation::new(Algorithm::EdDSA);
     rules.set_issuer(&[issuer]);
-    rules.set_audience(&[AUDIENCE]);
+    rules.set_audience(&[AUDIENCE, resource.unwrap_or(AUDIENCE)]);
     // Otherwise a token that lacks one of them passes.
     rules.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
     (rules.leeway, rules.validate_nbf) = (0, true);

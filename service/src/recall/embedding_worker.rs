@@ -39,7 +39,7 @@ const TURN_PASSAGES_MAX: usize = 128;
 pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, Arc<Embedder>))>> {
     let Some(embedder) = index_access::embedder(service) else { return Ok(Vec::new()) };
     if let Some(problem) = embedder.endpoint().and_then(Endpoint::new_problem) {
-        tracing::warn!("vectors must wait: {problem}");
+        tracing::warn!("recall by meaning must wait: {problem}");
     }
     if embedder.endpoint().is_some_and(Endpoint::is_paused) {
         return Ok(Vec::new());

@@ -27,8 +27,8 @@ use crate::{
 
 macro_rules! key_columns {
     () => {
-        "k.key_id, k.name as key_name, k.scopes, k.makes_keys, k.user_id as key_user_id, k.digest is null as is_login, k.expires_at,
-        k.last_used_at, k.created_at as key_created_at"
+        "k.key_id, k.name as key_name, k.scopes, k.makes_keys, k.user_id as key_user_id, k.is_grant,
+        k.digest is null and not k.is_grant as is_login, k.expires_at, k.last_used_at, k.created_at as key_created_at"
     };
 }
 
@@ -58,6 +58,7 @@ fn key(row: &Row) -> Result<Key> {
         scopes: KeyScope::common(&scopes, KeyScope::ALL),
         makes_keys: row.get("makes_keys")?,
         is_login: row.get("is_login")?,
+        is_grant: row.get("is_grant")?,
         user: UserId::stored(row.get("key_user_id")?),
         expires_at: row.get("expires_at")?,
         last_used_at: row.get("last_used_at")?,
@@ -105,18 +106,31 @@ pub async fn still_good(
     system.all(sql, &[&column(ids, |id| id.0), &now], read).await
 }
 
-/// A login has no `digest`.
+/// A login or a grant has no `digest`.
 pub async fn insert(tx: &TenantTx, agent: AgentId, key: &Key, digest: Option<&KeyDigest>) -> Result<()> {
     let sql =
-        "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at, user_id)
-        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+        "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at, user_id,
+            is_grant)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)";
     let Key { id, name, scopes, makes_keys, expires_at, created_at, .. } = key;
     let digest = digest.map(KeyDigest::as_slice);
     let scopes = column(scopes, |scope| scope.as_str());
     let user = key.user.as_ref().map_or("", UserId::as_str);
     tx.run(
         sql,
-        &[&digest, &tx.org().as_str(), &agent.0, &id.0, name, &scopes, makes_keys, expires_at, created_at, &user],
+        &[
+            &digest,
+            &tx.org().as_str(),
+            &agent.0,
+            &id.0,
+            name,
+            &scopes,
+            makes_keys,
+            expires_at,
+            created_at,
+            &user,
+            &key.is_grant,
+        ],
     )
     .await
 }
@@ -126,7 +140,7 @@ pub async fn list(conn: &Conn, agent: AgentId) -> Result<Vec<Key>> {
     let sql = concat!(
         "select ",
         key_columns!(),
-        " from api_keys k where agent_id = $1 and digest is not null order by created_at"
+        " from api_keys k where agent_id = $1 and (digest is not null or is_grant) order by created_at"
     );
     conn.all(sql, &[&agent.0], key).await
 }
@@ -151,7 +165,8 @@ pub async fn revoke_all(tx: &TenantTx, agent: AgentId) -> Result<()> {
 }
 
 pub async fn end_logins(tx: &TenantTx, agent: AgentId, but: Option<KeyId>) -> Result<()> {
-    let sql = "delete from api_keys where agent_id = $1 and digest is null and key_id is distinct from $2";
+    let sql =
+        "delete from api_keys where agent_id = $1 and digest is null and not is_grant and key_id is distinct from $2";
     tx.run(sql, &[&agent.0, &but.map(|id| id.0)]).await
 }
 
@@ -170,7 +185,7 @@ pub async fn record_use(system: &Conn, uses: &[(&Principal, KeyId, Timestamp)]) 
     system.run(sql, &[&column(uses, |it| it.0.agent.0), &column(uses, |it| it.1.0), &column(uses, |it| it.2)]).await
 }
 
-/// Deletes expired logins, and keys that expired before `keys_before`.
+/// Deletes expired logins and grants, and keys that expired before `keys_before`.
 pub async fn sweep(system: &Conn, now: Timestamp, keys_before: Timestamp) -> Result<()> {
     let sql = "delete from api_keys where expires_at < case when digest is null then $1::timestamptz else $2 end";
     system.run(sql, &[&now, &keys_before]).await

@@ -4,4 +4,5 @@ pub mod agents;
 pub mod console;
 pub mod grantees;
 pub mod keys;
+pub mod oauth;
 pub mod people;

@@ -111,5 +111,6 @@ fn describe(key: &Key) -> Result<()> {
     let when = |what, time: Option<Time>| time.map(|time| format!("{what} {}", moment(time))).unwrap_or_default();
     let used = when("last used", key.last_used_at);
     let ends = when("expires", key.expires_at);
-    say!("{}  {}", line(&key.name), facts(&[&key.key_id, &scopes.join(", "), &used, &ends]))
+    let kind = if key.is_grant { "connected app" } else { "" };
+    say!("{}  {}", line(&key.name), facts(&[&key.key_id, &kind, &scopes.join(", "), &used, &ends]))
 }

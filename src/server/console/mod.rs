@@ -21,6 +21,8 @@ use cg_domain::{Code, Error, Result};
 use context::PageContext;
 
 pub const ROOT: &str = "/console";
+/// OAuth's authorization endpoint, under `ROOT`.
+pub const CONSENT_PATH: &str = "/authorize";
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

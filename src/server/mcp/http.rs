@@ -26,6 +26,8 @@ use super::{
 };
 use crate::{
     server::{
+        gate::RefusedBearer,
+        oauth,
         request::{base_url, header, permit},
         routes::Routes,
     },
@@ -89,8 +91,10 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
     app.route("/.well-known/mcp/server-card.json", web::get().to(server_card));
 }
 
-/// Anyone may ask what the tools are. Calling one needs a key.
+/// Anyone may ask what the tools are. Calling one needs a key, and a refused token is reported at once, so that its
+/// client refreshes it.
 async fn require_key_for_tool_calls(
+    service: web::Data<Service>,
     mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
@@ -100,10 +104,14 @@ async fn require_key_for_tool_calls(
             Err(error) => return Ok(request.error_response(error)),
         };
         let message: Value = serde_json::from_slice(&body).unwrap_or_default();
-        if message.get("method").is_some_and(|method| method == "tools/call") {
-            let error = json!({ "code": -32001, "message": "send a known API key as `Authorization: Bearer` or `X-Agent-Key`" });
-            let reply =
-                HttpResponse::Unauthorized().json(json!({ "jsonrpc": "2.0", "id": message.get("id"), "error": error }));
+        let refusal = request.extensions_mut().remove::<RefusedBearer>().map(|it| it.0.message);
+        if refusal.is_some() || message.get("method").is_some_and(|method| method == "tools/call") {
+            let challenge = oauth::challenge(&service, request.request(), refusal.is_some());
+            let advice = "sign in, or send a known API key as `Authorization: Bearer` or `X-Agent-Key`";
+            let text = refusal.map_or(advice.into(), |why| format!("{why}; {advice}"));
+            let reply = HttpResponse::Unauthorized().insert_header(("WWW-Authenticate", challenge)).json(
+                json!({ "jsonrpc": "2.0", "id": message.get("id"), "error": { "code": -32001, "message": text } }),
+            );
             return Ok(request.into_response(reply));
         }
         request.set_payload(body.into());

@@ -71,6 +71,10 @@ pub struct Key {
     pub name: String,
     pub scopes: Vec<KeyScope>,
     pub makes_keys: bool,
+    /// Whether it is an OAuth grant to a connected app. It can be revoked, but not rotated.
+    #[serde(default)]
+    #[schema(required)]
+    pub is_grant: bool,
     /// The only end user that it can act for, or empty.
     #[serde(default)]
     #[schema(required)]
@@ -83,11 +87,21 @@ pub struct Key {
 
 impl From<keys::Key> for Key {
     fn from(key: keys::Key) -> Self {
-        let keys::Key { id, name, scopes, makes_keys, user, expires_at, last_used_at, created_at, .. } = key;
+        let keys::Key { id, name, scopes, makes_keys, is_grant, user, expires_at, last_used_at, created_at, .. } = key;
         let user_id = user.map(String::from).unwrap_or_default();
         let expires_at = expires_at.map(Time);
         let last_used_at = last_used_at.map(Time);
-        Self { key_id: id, name, scopes, makes_keys, user_id, expires_at, last_used_at, created_at: Time(created_at) }
+        Self {
+            key_id: id,
+            name,
+            scopes,
+            makes_keys,
+            is_grant,
+            user_id,
+            expires_at,
+            last_used_at,
+            created_at: Time(created_at),
+        }
     }
 }
 

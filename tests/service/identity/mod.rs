@@ -6,5 +6,6 @@ mod erc8004;
 mod fixtures;
 mod keys;
 mod local_mode;
+mod oauth;
 mod people;
 mod tokens;

@@ -132,3 +132,32 @@ fn peers_connect_only_with_a_trusted_certificate() {
     }
     eventually("they are in step", || pair.iter().all(|app| run(app, &["list"]).out.contains("in_sync")).then_some(()));
 }
+
+#[test]
+fn an_own_authority_adds_to_the_systems() {
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let [systems, certificate, key] = certify(folders[0].path(), "127.0.0.1");
+    let [own, ..] = certify(folders[1].path(), "database.example.com");
+    let secure = free_port().to_string();
+    let plain = free_port();
+    let options =
+        ["--tls-port", &secure, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
+    let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
+    let redis = format!("rediss://127.0.0.1:{secure}");
+    let app = App::with(&[("CG_REDIS_URL", &redis), ("CG_TLS_CA_FILE", &own), ("SSL_CERT_FILE", &systems)]);
+    let alice = app.agent("alice", "acme");
+    eventually("Valkey counts requests", || {
+        (alice.status() == 200 && valkey.contents().contains(":{rate}:")).then_some(())
+    });
+}
+
+#[test]
+fn the_probe_follows_the_nodes_port_and_tls() {
+    let folder = tempfile::tempdir().unwrap();
+    let [_, certificate, key] = certify(folder.path(), "memory.example.com");
+    let port = free_port().to_string();
+    let mut app = App::with(&[("CG_TLS_CERT_FILE", &certificate), ("CG_TLS_KEY_FILE", &key), ("CG_PORT", &port)]);
+    assert_eq!(app.home.cg(&["status", "--probe"]), "Ready.\n");
+    app.stop();
+    assert_eq!(app.home.run(&["status", "--probe"]).code, 1);
+}

@@ -41,3 +41,14 @@ fn nodes_share_an_orgs_rate_limit_only_while_redis_is_up() {
     drop(valkey);
     assert_eq!([(); 4].map(|()| alice.status()), [200, 200, 200, 429]);
 }
+
+#[test]
+fn nodes_share_a_rate_limit_through_different_members_of_a_cluster() {
+    let (cluster, _state) = Valkey::cluster();
+    let app = App::with(&[("CG_REDIS_URL", &cluster[0].url)]);
+    let node = app.second_node(&[("CG_REDIS_URL", &cluster[1].url)]);
+    let [alice, bob, eve] = app.alice_bob_and_eve();
+    limit(&app, json!({ "requests_per_minute": 3 }));
+    let bob = bob.at(&node.url);
+    assert_eq!([&alice, &bob, &alice, &bob, &alice, &eve].map(Agent::status), [200, 200, 200, 429, 429, 200]);
+}

@@ -126,3 +126,12 @@ fn a_service_without_a_facilitator_advertises_no_way_to_pay() {
     assert!(refused.header("PAYMENT-REQUIRED").is_none());
     assert_eq!(send(app.request(Method::GET, "/.well-known/ucp")).status, 404, "only what works is advertised");
 }
+
+#[test]
+fn a_facilitator_that_refuses_its_key_is_named_with_the_settings_to_check() {
+    let chain = crate::support::chain::Chain::start(6);
+    let url = crate::support::stub::serve(|_, _| (401, "text/plain", "Unauthorized".into()));
+    let app = App::with(&[&chain.env()[..], &[("CG_X402_FACILITATOR_URL", &url)]].concat());
+    let advice = "it refuses the key; check CG_X402_FACILITATOR_URL, CG_X402_FACILITATOR_KEY";
+    crate::support::eventually("the log names the cause", || app.log().contains(advice).then_some(()));
+}

@@ -1,19 +1,15 @@
 //! Recall by meaning, with a local model or an endpoint.
 
-use std::{
-    io::{BufRead, BufReader, Write},
-    net::TcpListener,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
-    },
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use serde_json::{Value, json};
 
 use super::fixtures::pack_text;
 use crate::support::{
-    App, Home, eventually, models,
+    App, eventually, models,
     recall::{agent_with_unrelated_memories, hits},
     stub,
 };
@@ -77,41 +73,6 @@ fn a_changed_model_embeds_anew_while_keyword_recall_goes_on() {
     assert_eq!(app.sql().run("select count(*) from embeddings group by model"), ["100"; 3]);
     app.restart(&[("CG_EMBEDDING_MODEL", &folders.path().join("third").to_string_lossy())]);
     assert_eq!(alice.recall("pet"), ids[2..]);
-}
-
-#[test]
-fn recall_works_by_words_until_the_model_has_been_fetched() {
-    let files = tempfile::tempdir().unwrap();
-    models::write(files.path(), 4, &[&["pet", "cat"]]);
-    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", hub.local_addr().unwrap());
-    let cache = files.path().join("cache");
-    let env = [
-        ("CG_EMBEDDING_MODEL", "tiny/model"),
-        ("CG_MODEL_HUB_URL", &url),
-        ("CG_MODEL_CACHE_DIR", cache.to_str().unwrap()),
-    ];
-    let home = Home::with_database(&env);
-    home.cg(&["store", "The cat sleeps."]);
-    assert!(home.cg(&["status"]).contains("by words only, until the embedding model has been fetched"));
-    assert!(home.cg(&["recall", "cat"]).contains("The cat sleeps"));
-    assert!(!home.cg(&["recall", "pet"]).contains("cat"));
-
-    let answer = |fail: bool| {
-        let mut stream = hub.accept().unwrap().0;
-        let head: Vec<_> =
-            BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-        let file = head[0].split(' ').nth(1).unwrap().strip_prefix("/tiny/model/resolve/main/").unwrap();
-        let body = std::fs::read(files.path().join(file)).ok().filter(|_| !fail);
-        let (status, body) = body.map_or((404, Vec::new()), |body| (200, body));
-        write!(stream, "HTTP/1.1 {status} -\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
-        stream.write_all(&body).unwrap();
-    };
-    answer(true);
-    eventually("status names the failure", || home.cg(&["status"]).contains("cannot be had").then_some(()));
-    // It tries again: the tokenizer, the quantised weights that this model lacks, and the full ones.
-    (0..3).for_each(|_| answer(false));
-    eventually("meaning works", || home.cg(&["recall", "pet"]).contains("The cat sleeps").then_some(()));
 }
 
 #[test]

@@ -235,3 +235,15 @@ fn a_query_in_the_address_stays_at_its_end() {
     app.wait_until_indexed();
     assert_eq!(vector_count(&app), 1);
 }
+
+#[test]
+fn questions_and_passages_get_their_own_prefixes() {
+    let endpoint = Endpoint::start(|_| None);
+    let prefixes = [("CG_EMBEDDING_QUERY_PREFIX", "query:"), ("CG_EMBEDDING_PASSAGE_PREFIX", "passage:")];
+    let app = App::with(&[endpoint.env(), prefixes].concat());
+    let alice = app.agent("alice", "acme");
+    alice.store("A note on the cat.");
+    app.wait_until_indexed();
+    alice.recall("feline note");
+    assert_eq!(endpoint.notes(200).concat(), ["passage: A note on the cat.", "query: feline note"]);
+}

@@ -96,3 +96,17 @@ fn the_operators_reindex_drops_stray_documents() {
     assert!(documents.contains("quokka"), "{documents}");
     assert!(!documents.contains("stray"), "{documents}");
 }
+
+#[test]
+fn meilisearch_counts_the_hits_of_a_common_word_in_full() {
+    let meilisearch = Meilisearch::start(free_port());
+    let app = meilisearch.app();
+    let alice = app.agent("alice", "acme");
+    for batch in 0..11 {
+        alice.store_all((0..100).map(|number| format!("Crate {batch}-{number} left the depot.")), &json!({}));
+    }
+    app.wait_until_indexed();
+    let index = meilisearch.get("/indexes")["results"][0]["uid"].take();
+    let found = meilisearch.get(&format!("/indexes/{}/search?q=depot&hitsPerPage=1", index.as_str().unwrap()));
+    assert_eq!(found["totalHits"], 1100);
+}

@@ -8,6 +8,11 @@ const SPECIAL: [&str; 3] = ["[UNK]", "[CLS]", "[SEP]"];
 
 /// Writes a model in which the words of each group mean the same, and every other word nothing.
 pub fn write(folder: &Path, width: usize, groups: &[&[&str]]) -> String {
+    write_as(folder, width, groups, false)
+}
+
+/// With `is_external`, its tensor lies in a file of its own.
+pub fn write_as(folder: &Path, width: usize, groups: &[&[&str]], is_external: bool) -> String {
     let words = groups.iter().enumerate().flat_map(|(axis, words)| words.iter().map(move |word| (*word, Some(axis))));
     let words: Vec<_> = SPECIAL.iter().map(|token| (*token, None)).chain(words).collect();
     let vocabulary: serde_json::Map<_, _> =
@@ -25,16 +30,25 @@ pub fn write(folder: &Path, width: usize, groups: &[&[&str]]) -> String {
     let table: Vec<u8> = words.iter().flat_map(|(_, axis)| row(*axis)).collect();
     fs::create_dir_all(folder.join("onnx")).unwrap();
     fs::write(folder.join("tokenizer.json"), tokenizer.to_string()).unwrap();
-    fs::write(folder.join("onnx/model.onnx"), lookup_model(&table, words.len(), width)).unwrap();
+    let data = if is_external {
+        fs::write(folder.join("onnx/model.onnx_data"), &table).unwrap();
+        let entry =
+            |key: &str, value: &str| bytes(13, &[bytes(1, key.as_bytes()), bytes(2, value.as_bytes())].concat());
+        let length = table.len().to_string();
+        [entry("location", "model.onnx_data"), entry("offset", "0"), entry("length", &length), number(14, 1)].concat()
+    } else {
+        bytes(9, &table)
+    };
+    fs::write(folder.join("onnx/model.onnx"), lookup_model(data, words.len(), width)).unwrap();
     folder.to_string_lossy().into()
 }
 
 /// One `Gather` from a table, in ONNX's protobuf form.
-fn lookup_model(table: &[u8], rows: usize, width: usize) -> Vec<u8> {
+fn lookup_model(data: Vec<u8>, rows: usize, width: usize) -> Vec<u8> {
     const FLOAT: usize = 1;
     const INT64: usize = 7;
     let node = [bytes(1, b"table"), bytes(1, b"input_ids"), bytes(2, b"states"), bytes(4, b"Gather")].concat();
-    let tensor = [number(1, rows), number(1, width), number(2, FLOAT), bytes(8, b"table"), bytes(9, table)].concat();
+    let tensor = [number(1, rows), number(1, width), number(2, FLOAT), bytes(8, b"table"), data].concat();
     let value = |name: &[u8], kind| [bytes(1, name), bytes(2, &bytes(1, &number(1, kind)))].concat();
     let graph = [
         bytes(1, &node),

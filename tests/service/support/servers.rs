@@ -7,8 +7,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::{
-    App, http, send,
-    tools::{Server, server_program},
+    App, eventually, http, send,
+    tools::{Server, free_port, server_program},
 };
 
 pub const KEY: &str = "a-master-key-for-tests";
@@ -60,6 +60,30 @@ impl Valkey {
         let mut command = Command::new(server_program(&["valkey-server", "redis-server"]));
         command.args(["--bind", "127.0.0.1", "--save", ""]).args(options);
         Self { url: format!("redis://127.0.0.1:{port}"), _server: Server::start(command, port) }
+    }
+
+    /// Three primaries that share the slots, with the folder of their state.
+    pub fn cluster() -> ([Self; 3], TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        let ports = [(); 3].map(|()| [free_port(), free_port()]);
+        let nodes = ports.map(|[port, bus]| {
+            let state = folder.path().join(port.to_string());
+            let cluster = ["--cluster-enabled", "yes", "--cluster-config-file", state.to_str().unwrap()];
+            Self::with(port, &[cluster, ["--port", &port.to_string(), "--cluster-port", &bus.to_string()]].concat())
+        });
+        let [port, bus] = ports[0];
+        for (node, slots) in nodes.iter().zip(["0 5000", "5001 10000", "10001 16383"]) {
+            node.run(&format!("CLUSTER ADDSLOTSRANGE {slots}"));
+            node.run(&format!("CLUSTER MEET 127.0.0.1 {port} {bus}"));
+        }
+        let is_ready = |node: &Self| node.run("CLUSTER INFO").contains("cluster_state:ok");
+        eventually("the cluster has formed", || nodes.iter().all(is_ready).then_some(()));
+        (nodes, folder)
+    }
+
+    fn run(&self, line: &str) -> String {
+        let mut connection = redis::Client::open(self.url.as_str()).unwrap().get_connection().unwrap();
+        redis::Cmd::new().arg(Vec::from_iter(line.split(' '))).query(&mut connection).unwrap()
     }
 
     /// Every key and value.

@@ -13,8 +13,8 @@ pub fn serve(answer: impl Fn(&str, &str) -> (u16, &'static str, String) + Send +
 
 /// The same, with the request's first line and its headers in place of the path.
 /// Further headers may follow the content type.
-pub fn serve_with_head<Kind: std::fmt::Display>(
-    answer: impl Fn(&[String], &str) -> (u16, Kind, String) + Send + Sync + 'static,
+pub fn serve_with_head<Kind: std::fmt::Display, Body: AsRef<[u8]>>(
+    answer: impl Fn(&[String], &str) -> (u16, Kind, Body) + Send + Sync + 'static,
 ) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let answer = Arc::new(answer);
@@ -31,7 +31,13 @@ pub fn serve_with_head<Kind: std::fmt::Display>(
                 let mut body = vec![0; length.unwrap_or(0)];
                 reader.read_exact(&mut body).ok()?;
                 let (status, kind, reply) = answer(head.first().map(|_| &head)?, &String::from_utf8_lossy(&body));
-                write!(&stream, "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{reply}", reply.len()).ok()
+                write!(
+                    &stream,
+                    "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                    reply.as_ref().len()
+                )
+                .ok()?;
+                (&stream).write_all(reply.as_ref()).ok()
             });
         }
     });

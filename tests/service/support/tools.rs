@@ -74,7 +74,7 @@ pub fn typescript_sdk() -> PathBuf {
 }
 
 fn node_packages() -> PathBuf {
-    let script = "echo {} > package.json; npm install --silent @modelcontextprotocol/client@2.6.0 @ag-ui/client@1.0.5 @anthropic-ai/claude-code@2.1.358";
+    let script = "echo {} > package.json; npm install --silent @modelcontextprotocol/client@2.6.0 @ag-ui/client@1.0.5 @anthropic-ai/claude-code@2.1.358 playwright-core@1.64.1";
     installed("node", script, "Node.js with npm")
 }
 
@@ -103,15 +103,19 @@ pub fn chain() -> Command {
     command
 }
 
-/// The Chromium on `PATH`, driven by `console.mjs`.
-pub fn browser() -> Command {
+/// The Chromium on `PATH`.
+pub fn chromium() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut programs =
         std::env::split_paths(&path).flat_map(|it| ["chromium", "google-chrome"].map(|name| it.join(name)));
-    let chromium = programs.find(|it| it.is_file()).expect("this test needs chromium or google-chrome on PATH");
+    programs.find(|it| it.is_file()).expect("this test needs chromium or google-chrome on PATH")
+}
+
+/// Chromium, driven by `console.mjs`.
+pub fn browser() -> Command {
     let script = "echo {} > package.json; npm install --silent --ignore-scripts playwright-core@1.64.1 axe-core@4.14.1";
     let mut command = Command::new("node");
-    command.args(["--input-type=module", "--eval", include_str!("../../clients/console.mjs")]).arg(chromium);
+    command.args(["--input-type=module", "--eval", include_str!("../../clients/console.mjs")]).arg(chromium());
     command.current_dir(installed("browser", script, "Node.js with npm"));
     command
 }

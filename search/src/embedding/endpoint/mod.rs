@@ -96,7 +96,11 @@ impl Endpoint {
         if !is_urgent {
             return self.embed_groups(&[texts.to_vec()]).pop().unwrap_or_else(|| Ok(Vec::new()));
         }
-        self.send(texts, QUERY_TIMEOUT)?.map_err(|failure| {
+        let reply = self.send(texts, QUERY_TIMEOUT)?;
+        if reply.is_ok() && !self.is_paused() {
+            self.pacing.lock().problem = None;
+        }
+        reply.map_err(|failure| {
             if !failure.may_be_bad_input {
                 self.breaker.trip();
                 self.pacing.lock().problem = Some(failure.advice());

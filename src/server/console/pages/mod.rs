@@ -74,6 +74,7 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/live", live::activity::show, live::activity::act);
     page(app, "/live/events", live::activity::events, no_action);
     page(app, "/keys", identity::keys::show, identity::keys::act);
+    page(app, super::CONSENT_PATH, identity::consent::show, identity::consent::act);
     page(app, "/team", identity::team::show, identity::team::act);
     page(app, "/usage", orgs::usage::show, no_action);
     page(app, "/payments", payments::show, payments::act);

@@ -1,4 +1,5 @@
 //! Keys, people and invitations.
 
+pub mod consent;
 pub mod keys;
 pub mod team;

@@ -71,7 +71,8 @@ impl DataDir {
     /// On a full disk the service can write no log either, so this is asked beside any other cause.
     pub fn must_have_space(&self) -> Result<()> {
         let disk = self.0.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
-        let Some(free) = disk.map(|disk| disk.f_bavail * disk.f_frsize) else { return Ok(()) };
+        // Some network file systems report no size at all.
+        let Some(free) = disk.filter(|disk| disk.f_blocks > 0).map(|disk| disk.f_bavail * disk.f_frsize) else { return Ok(()) };
         anyhow::ensure!(
             free >= FREE_BYTES_MIN,
             "the disk of {} is full, with {} MB left; free some space, and the service goes on",

@@ -57,14 +57,3 @@ fn a_download_that_cannot_run_is_named_with_the_loaders_error_and_not_fetched_ag
     let ran = home.run(&["serve"]);
     assert!(ran.err.contains("does not run here: error while loading shared libraries: libxml2.so.2"), "{ran:?}");
 }
-
-/// `/proc` reports no free blocks, as a full disk does.
-#[cfg(target_os = "linux")]
-#[test]
-fn a_disk_with_no_space_is_named_by_every_command_that_is_asked() {
-    let home = Home::new(&[("CG_DATA_DIR", "/proc/contextgraph")]);
-    for command in ["status", "doctor", "start"] {
-        let ran = home.run(&[command]);
-        assert!(format!("{}{}", ran.out, ran.err).contains("is full, with 0 MB left"), "{ran:?}");
-    }
-}

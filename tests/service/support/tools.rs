@@ -108,7 +108,7 @@ pub fn chromium() -> PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut programs =
         std::env::split_paths(&path).flat_map(|it| ["chromium", "google-chrome"].map(|name| it.join(name)));
-    programs.find(|it| it.is_file()).expect("this test needs chromium or google-chrome on PATH")
+    programs.find(|it| it.is_file()).expect("this test needs chromium on PATH, which tests/run installs")
 }
 
 /// Chromium, driven by `console.mjs`.

@@ -1,12 +1,21 @@
-//! Runs the SDKs' own tests, and the examples, against real services.
+//! Runs the SDKs' own tests, the examples and the manual's snippets against real services.
 
-use std::{path::Path, process::Command};
+use std::{
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+};
+
+use regex::Regex;
 
 use crate::support::{
     ADMIN_KEY, App, Finished, Home,
     chain::Chain,
     tools::{self, SDK},
 };
+
+/// Built once, since a second build would replace the files under a running test.
+static TYPESCRIPT_SDK: LazyLock<PathBuf> = LazyLock::new(tools::typescript_sdk);
 
 /// Runs it with a home of its own, and with the built `cg` on `PATH`.
 #[track_caller]
@@ -52,8 +61,20 @@ fn the_python_sdk_passes_its_tests() {
 #[test]
 fn the_typescript_sdk_passes_its_tests() {
     let mut command = Command::new("node");
-    command.args(["--test", "test/client.test.js", "test/ai.test.js"]).current_dir(tools::typescript_sdk());
+    command.args(["--test", "test/client.test.js", "test/ai.test.js"]).current_dir(TYPESCRIPT_SDK.as_path());
     run_with_payments(command);
+}
+
+/// The pages are those in the README's tables whose first cell is `Start` or `Guides`.
+#[test]
+fn every_snippet_in_the_readme_and_the_guides_runs() {
+    let is_run = |table: &&str| table.starts_with("| Start |") || table.starts_with("| Guides |");
+    let tables: String = include_str!("../../../README.md").split("\n\n").filter(is_run).collect();
+    let page = Regex::new(r"docs/[\w-]+\.md").unwrap();
+    let mut args = vec!["tests/clients/manual.py", "README.md"];
+    args.extend(page.find_iter(&tables).map(|found| found.as_str()));
+    assert!(args.contains(&"docs/install.md") && args.contains(&"docs/users.md"), "a table was missed: {args:?}");
+    run(python(&args), &[("TYPESCRIPT_SDK", TYPESCRIPT_SDK.to_str().unwrap())]);
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn with_model() -> App {
     App::with(&[("CG_EMBEDDING_MODEL", "")])
 }
 
-/// The questions are model-written, and each names the file and the heading that answer it.
+/// The questions are model-written, and each names the page that answers it.
 #[test]
 fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
     let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);

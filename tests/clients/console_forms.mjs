@@ -52,6 +52,8 @@ function knownForms(setup, secrets) {
     ["keys rotate", "keys?q=deploys", { isKey: true }],
     ["keys revoke", `keys?agent=${setup.bob}`],
     ["keys issue", `keys?agent=${setup.bob}`, { isKey: true }],
+    ["consent allow", setup.consent, { leaves: true }],
+    ["consent deny", setup.consent, { leaves: true }],
     ["team_agents register", "team/agents", { fill: { name: "scout" }, isKey: true }],
     ["ui suspend", "team/agents?q=scout"],
     ["ui wake", "team/agents?q=scout"],
@@ -107,7 +109,7 @@ async function everyForm(templates, json) {
   const resend = async ({ url, body, cookie }) => {
     const reply = await fetch(url, { method: "POST", body, headers: { cookie }, redirect: "manual" });
     await reply.arrayBuffer();
-    return { status: reply.status, location: reply.headers.get("Location") };
+    return { status: reply.status, location: reply.headers.get("Location") ?? reply.headers.get("Refresh") };
   };
   // A double click: the same request goes out twice, and the browser takes the second reply.
   await page.route("**/console**", async (route, request) => {
@@ -119,14 +121,14 @@ async function everyForm(templates, json) {
   });
   const submit = async (button) => {
     const [reply] = await Promise.all([page.waitForResponse((it) => it.request().method() === "POST"), page.waitForEvent("load"), button.click()]);
-    const answer = { status: reply.status(), location: reply.headers().location ?? null };
-    assert.ok(answer.status < 400, `${answer.status}: ${await page.locator("main").innerText()}`);
+    const answer = { status: reply.status(), location: reply.headers().location ?? reply.headers().refresh ?? null };
+    if (answer.status >= 400) assert.fail(`${answer.status}: ${await page.locator("main").innerText()}`);
     assert.deepEqual(await last.twin, answer, "both clicks get one answer");
     return answer;
   };
   const result = async () => (await page.locator(".result").allInnerTexts()).join();
 
-  async function send([name, path, { fill = {}, has, writes = 1, downloads, isKey, isSilent } = {}]) {
+  async function send([name, path, { fill = {}, has, writes = 1, downloads, leaves, isKey, isSilent } = {}]) {
     if (path !== null) await page.goto(`${origin}/console${path && "/"}${path}`);
     assert.ok(await page.locator(`[name=do][value=${name.split(" ")[1]}]`).count(), "the page has the form");
     await page.locator("details").evaluateAll((all) => all.forEach((it) => (it.open = true)));
@@ -145,10 +147,10 @@ async function everyForm(templates, json) {
     }
     const before = await counts();
     let answer = await submit(button);
-    if (answer.status === 200) answer = await submit(page.getByRole("button", { name: "Yes, go ahead" }));
-    assert.equal(answer.status, 303);
+    if (!answer.location) answer = await submit(page.getByRole("button", { name: "Yes, go ahead" }));
+    if (leaves) await page.waitForURL((url) => url.href.startsWith(setup.callback));
     const shown = await result();
-    assert.ok(isSilent || shown, "it says what happened");
+    assert.ok(isSilent || leaves || shown, "it says what happened");
     const secret = (await page.locator(".secret").allTextContents())[0];
     if (secret) secrets.push(secret);
 
@@ -166,7 +168,7 @@ async function everyForm(templates, json) {
       const { key } = await (await fetch(`${origin}/v1/agents/me`, { headers: { "X-Agent-Key": secret } })).json();
       assert.equal(key.expires_at, null, "the key that is shown lasts");
     }
-    await page.goto(origin + answer.location);
+    if (!leaves) await page.goto(origin + answer.location);
   }
 
   await page.goto(address);

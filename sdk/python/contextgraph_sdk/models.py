@@ -948,6 +948,7 @@ class Jwks(TypedDict):
 class Key(TypedDict):
     created_at: 'Time'
     expires_at: NotRequired['Time | None']
+    is_grant: bool
     key_id: 'KeyId'
     last_used_at: NotRequired['Time | None']
     makes_keys: bool
@@ -965,6 +966,12 @@ class KeyRequest(TypedDict):
     name: str
     scopes: NotRequired['list[KeyScope] | None']
     user_id: NotRequired['str | None']
+
+
+class LanguageCheck(TypedDict):
+    advice: str
+    sampled: int
+    unreadable: int
 
 
 class LedgerEntry(TypedDict):
@@ -1089,6 +1096,7 @@ class Metrics(TypedDict):
 class NewKey(TypedDict):
     created_at: 'Time'
     expires_at: NotRequired['Time | None']
+    is_grant: bool
     key_id: 'KeyId'
     last_used_at: NotRequired['Time | None']
     makes_keys: bool

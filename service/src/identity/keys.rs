@@ -60,7 +60,10 @@ pub async fn rotate_key(
         limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
     let old = list_keys(service, caller, None).await?.into_iter().find(|key| key.id == id);
     let now = clock::now();
-    let Key { name, scopes, makes_keys, user, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
+    let Key { name, scopes, makes_keys, user, expires_at: old_end, is_grant, .. } = old.ok_or_else(KeyId::not_found)?;
+    if is_grant {
+        return Err(Code::BrokenRule.because("a connected app renews its own tokens; revoke it and connect it again"));
+    }
     let expires_at = expires_at.or(old_end);
     if expires_at.is_some_and(|end| end <= now) {
         return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
@@ -168,7 +171,7 @@ impl Write for AddKey {
     }
 }
 
-fn must_have_room(held: &[Key]) -> Result<()> {
+pub(super) fn must_have_room(held: &[Key]) -> Result<()> {
     if held.len() >= KEYS_PER_AGENT_MAX {
         return Err(Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first")));
     }

@@ -5,4 +5,5 @@ pub mod console;
 pub mod console_forms;
 pub mod grantees;
 pub mod keys;
+pub mod oauth;
 pub mod people;

@@ -35,6 +35,8 @@ pub struct Receipt {
     pub secret: Option<String>,
     /// The page that follows. The default is the form's own.
     pub next: Option<String>,
+    /// The name of the site that `next` is on, if that is not this one.
+    pub leaves_for: Option<String>,
     /// Replaces the browser's cookie.
     pub cookie: Option<String>,
 }

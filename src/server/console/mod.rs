@@ -15,6 +15,7 @@ mod markdown;
 mod names;
 mod navigation;
 mod pages;
+mod refill;
 mod serve;
 mod sign_in;
 mod submission;
@@ -27,6 +28,8 @@ use context::PageContext;
 use serve::{Act, Show, serve};
 
 pub const ROOT: &str = "/console";
+/// OAuth's authorization endpoint, under `ROOT`.
+pub const CONSENT_PATH: &str = "/authorize";
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

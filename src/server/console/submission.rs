@@ -1,6 +1,7 @@
-//! What every form goes through: it must come from this login, it runs once, and a refusal keeps what was typed.
+//! What every form goes through: it must come from this login, must not overwrite unseen data, and runs once.
 
-use actix_web::HttpResponse;
+use actix_web::{HttpResponse, http::header::REFRESH};
+use askama::Template;
 use cg_domain::{Code, Error, Result, core::sha256};
 use cg_service::identity::{COOKIE_LIFE, FormSubmission};
 use chrono::TimeDelta;
@@ -9,7 +10,7 @@ use super::{
     PageContext,
     action::{Acted, Halt, Outcome, Question, Receipt},
     display::Words,
-    redirect,
+    redirect, render,
     serve::Act,
     sign_in,
 };
@@ -17,8 +18,6 @@ use crate::server::request::header;
 
 /// How long the page after an action shows its receipt, with any secret.
 const RECEIPT_SHOWN_FOR: TimeDelta = TimeDelta::minutes(10);
-/// The fields that a page fills in, and not the visitor.
-const HIDDEN_FIELDS: [&str; 8] = ["csrf", "form_id", "login", "do", "id", "seen", "confirmed", "revision"];
 
 /// Runs the posted form's action, unless it has run already.
 pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Halt> {
@@ -30,10 +29,10 @@ pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Ha
     if !ctx.has_csrf_token() {
         // The first of two clicks on "Sign in" may have replaced the cookie by now.
         let earlier = submission.receipt(service, COOKIE_LIFE).await?.ok_or_else(|| stale_form(ctx))?;
-        return Ok(follow(ctx, &id, &decode(&earlier)?));
+        return Ok(follow(ctx, &id, &decode(&earlier)?)?);
     }
     if let Some(earlier) = submission.begin(service).await? {
-        return Ok(follow(ctx, &id, &decode(&earlier)?));
+        return Ok(follow(ctx, &id, &decode(&earlier)?)?);
     }
     let acted: Acted = act(ctx, ctx.form.get("do")).await;
     let receipt = match acted {
@@ -48,7 +47,7 @@ pub async fn submit(ctx: &PageContext, act: impl Act) -> Result<HttpResponse, Ha
     if let Some(cookie) = receipt.cookie.as_deref().filter(|cookie| !cookie.is_empty()) {
         FormSubmission { cookie, id: &id }.finish(service, &encoded).await?;
     }
-    Ok(follow(ctx, &id, &receipt))
+    Ok(follow(ctx, &id, &receipt)?)
 }
 
 /// The receipt that a page's `done` parameter names. Only the cookie that sent the form can read it.
@@ -75,14 +74,34 @@ fn stale_form(ctx: &PageContext) -> Error {
 }
 
 /// Redirects to the page that follows an action, so that reloading it sends no form.
-fn follow(ctx: &PageContext, id: &str, receipt: &Receipt) -> HttpResponse {
+fn follow(ctx: &PageContext, id: &str, receipt: &Receipt) -> Result<HttpResponse> {
     let page = receipt.next.clone().unwrap_or_else(|| ctx.here());
+    if let Some(site) = &receipt.leaves_for {
+        return leave(ctx, site, &page);
+    }
     let separator = if page.contains('?') { '&' } else { '?' };
     let response = redirect(&if receipt.message.is_empty() { page } else { format!("{page}{separator}done={id}") });
-    match &receipt.cookie {
+    Ok(match &receipt.cookie {
         Some(cookie) => sign_in::with_cookie(ctx, response, cookie),
         None => response,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "leaving.html")]
+struct Leaving<'a> {
+    ctx: &'a PageContext,
+    site: &'a str,
+    url: &'a str,
+}
+
+/// The policy's `form-action` forbids a redirect to another site, so a page refreshes to it.
+fn leave(ctx: &PageContext, site: &str, url: &str) -> Result<HttpResponse> {
+    let mut response = render(Leaving { ctx, site, url })?;
+    if let Ok(refresh) = format!("0; url={url}").parse() {
+        response.headers_mut().insert(REFRESH, refresh);
     }
+    Ok(response)
 }
 
 impl PageContext {
@@ -129,48 +148,5 @@ impl PageContext {
              form again",
             current.preview()
         )))
-    }
-
-    /// Whether the form `name` was just refused. A form in a list's row is named by its action and its id.
-    pub fn has_failed(&self, name: impl ToString) -> bool {
-        let action = self.form.get("do");
-        let names = [action.to_owned(), format!("{action} {}", self.form.get("id"))];
-        self.error.is_some() && names.contains(&name.to_string())
-    }
-
-    /// What was typed into a field if its form has just failed, and else `default`.
-    pub fn form_value(&self, form: impl ToString, name: &str, default: impl ToString) -> String {
-        if !self.has_failed(form) {
-            return default.to_string();
-        }
-        self.is_typing_shown.set(true);
-        self.form.get(name).into()
-    }
-
-    /// Like `form_value`, for a form about the item `id` whose buttons name the action.
-    pub fn typed_about(&self, id: impl ToString, name: &str) -> String {
-        self.form_value(format!("{} {}", self.form.get("do"), id.to_string()), name, "")
-    }
-
-    pub fn is_chosen(&self, form: impl ToString, name: &str, default: impl ToString, option: impl ToString) -> bool {
-        self.form_value(form, name, default) == option.to_string()
-    }
-
-    pub fn was_ticked(&self, form: &str, name: &str, value: &str, default: bool) -> bool {
-        if self.has_failed(form) { self.form.all(name).any(|it| it == value) } else { default }
-    }
-
-    /// The posted fields, for a page that posts them on. No page holds a password or a key that was typed.
-    pub fn fields_to_resend(&self) -> Vec<(String, String)> {
-        let is_dropped = |name: &str| name.contains("password") || ["key", "confirmed"].contains(&name);
-        self.form.0.iter().filter(|(name, _)| !is_dropped(name)).cloned().collect()
-    }
-
-    /// What was typed into a refused form that the page no longer has.
-    pub fn lost_typing(&self) -> Vec<(String, String)> {
-        let is_lost = self.error.is_some() && !self.is_typing_shown.get();
-        let mut typed = self.fields_to_resend();
-        typed.retain(|(name, value)| is_lost && !value.is_empty() && !HIDDEN_FIELDS.contains(&name.as_str()));
-        typed
     }
 }

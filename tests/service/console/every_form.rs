@@ -38,6 +38,17 @@ fn fill_review_queue(owner: &Agent, alice: &Agent, bob: &Agent) -> Value {
     stored["claims"][0]["claim_id"].clone()
 }
 
+/// Registers an OAuth client, and returns the path of its consent page.
+fn consent_page(app: &App, callback: &str) -> String {
+    let metadata = json!({ "client_name": "Chat", "redirect_uris": [callback] });
+    let client = send(app.request(Method::POST, "/oauth/register").json(&metadata)).ok();
+    let params = json!({
+        "response_type": "code", "client_id": client["client_id"], "redirect_uri": callback,
+        "code_challenge": "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM", "code_challenge_method": "S256",
+    });
+    format!("authorize?{}", serde_urlencoded::to_string(params).unwrap())
+}
+
 #[test]
 fn every_form_runs_once_however_often_it_is_sent() {
     let llm = stub::serve(|_, _| (503, "text/plain", String::new()));
@@ -64,7 +75,10 @@ fn every_form_runs_once_however_often_it_is_sent() {
         app.sql().run("update jobs set status = 'dead_lettered' where status = 'succeeded' returning 1").pop()
     });
 
+    // Any page that loads will do as the app's.
+    let callback = format!("{}/console/usage", here.url);
     let setup = json!({
+        "consent": consent_page(app, &callback), "callback": callback,
         "memory": owner.store("The oven is on."), "claim": claim, "session": session.rsplit('/').next(), "runs": runs,
         "owner": owner.id, "bob": bob.id, "key": alice.key, "password": PASSWORD, "counts": serve_counts(app),
         "peer": { "url": peer.url, "fingerprint": peer.status()["fingerprint"] },

@@ -6,6 +6,7 @@ mod erc8004;
 mod fixtures;
 mod keys;
 mod local_mode;
+mod oauth;
 mod people;
 mod recovery;
 mod tokens;

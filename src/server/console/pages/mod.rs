@@ -103,6 +103,7 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/team", identity::people::show, identity::people::act);
     page(app, "/team/agents", identity::agents::show, identity::agents::act);
     page(app, "/password", identity::password::show, identity::password::act);
+    page(app, super::CONSENT_PATH, identity::consent::show, identity::consent::act);
     page(app, "/usage", orgs::usage::show, no_action);
     page(app, "/payments", payments::show, payments::act);
     page(app, "/webhooks", live::watches::show, live::watches::act);

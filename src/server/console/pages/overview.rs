@@ -22,6 +22,7 @@ struct Overview<'a> {
     latest: Vec<Excerpt>,
     /// Each warning with the page that deals with it.
     attention: Vec<(String, String)>,
+    language_advice: Option<String>,
     url: String,
 }
 
@@ -82,6 +83,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         ],
         entities: memories::top_entities(service, caller, 10).await?,
         latest: latest.iter().map(|memory| Excerpt::of_memory(ctx, memory)).collect(),
+        language_advice: cg_service::recall::check_languages(service, caller).await?.advice(),
         url: crate::server::request::base_url(service, &ctx.request),
     })
 }

@@ -70,7 +70,10 @@ impl Keys<'_> {
     fn may_rotate(&self, key: &Key) -> bool {
         let is_within_life =
             self.own_key.max_child_expiry().is_none_or(|end| key.expires_at.is_some_and(|it| it <= end));
-        self.may_make() && is_within_life && key.scopes.iter().all(|scope| self.own_key.scopes.contains(scope))
+        self.may_make()
+            && !key.is_grant
+            && is_within_life
+            && key.scopes.iter().all(|scope| self.own_key.scopes.contains(scope))
     }
 
     fn may_revoke(&self, key: &Key) -> bool {

@@ -55,7 +55,8 @@ impl Tab {
             author.post("/v1/memory/store-batch", &json!({ "memories": memories }))?;
         }
         for number in 0..count / MEMORIES_PER_DOCUMENT {
-            let file = json!({ "path": format!("/docs/{}/{number}.md", number % 10), "content": dice.document(DOCUMENT_BYTES) });
+            let path = format!("/docs/{}/{number}.md", number % 10);
+            let file = json!({ "path": path, "content": dice.document(DOCUMENT_BYTES) });
             reader.post("/v1/import", &json!({ "format": "files", "records": [file] }))?;
         }
         let last = author.post("/v1/memory/store", &memory(dice.document(DOCUMENT_BYTES)))?;

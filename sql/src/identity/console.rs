@@ -61,7 +61,8 @@ pub async fn prolong(system: &Conn, login: KeyId, until: Timestamp) -> Result<()
 /// Sets the scopes of the person's console logins. A login behind a token keeps those that it was issued with.
 pub async fn set_login_scopes(tx: &TenantTx, person: AgentId, scopes: &[KeyScope]) -> Result<()> {
     let sql = "update api_keys k set scopes = $2
-        where agent_id = $1 and digest is null and exists (select from console_logins c where c.key_id = k.key_id offset 0)";
+        where agent_id = $1 and digest is null
+        and exists (select from console_logins c where c.key_id = k.key_id offset 0)";
     tx.run(sql, &[&person.0, &column(scopes, |scope| scope.as_str())]).await
 }
 

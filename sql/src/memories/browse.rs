@@ -24,7 +24,8 @@ macro_rules! list_sql {
         concat!(
             "select memory_id, updated_at from memories m where $12::uuid is not null and (updated_at, memory_id) < ($9, $10)
                 and ((", of_own_org!(), ") or (", of_other_orgs!(), ")) and ", $($condition),+,
-            " and ($13::text is null or ((is_within(source_uri, $13) or is_within(imported_file(source_uri, notes), $13))
+            " and ($13::text is null
+                or ((is_within(source_uri, $13) or is_within(imported_file(source_uri, notes), $13))
                 and (org_id = $1 or", unlocked!(), ")))
             and ($14::timestamptz is null or occurred_at >= $14) and ($15::timestamptz is null or occurred_at < $15)
             order by updated_at desc, memory_id desc limit $11"

@@ -14,10 +14,12 @@ use crate::{
     wire::{BulkOutcome, BulkRequest, CHANGE_MEMORIES, LIST_MEMORIES, ReadParams},
 };
 
+const FILTERS: [&str; 4] = ["scope", "source", "since", "until"];
+
 #[derive(Args)]
-#[command(group(ArgGroup::new("which").required(true).multiple(true).args(["id", "scope", "source", "since", "until"])))]
+#[command(group(ArgGroup::new("which").required(true).multiple(true).args(FILTERS).arg("id")))]
 pub struct Selection {
-    #[arg(conflicts_with_all = ["scope", "source", "since", "until"])]
+    #[arg(conflicts_with_all = FILTERS)]
     pub id: Option<MemoryId>,
     /// In place of an id: all of your memories in this scope and those under it
     #[arg(long)]

@@ -34,7 +34,10 @@ pub fn import_documents(owner: &Client) -> Result<()> {
 }
 
 pub fn record_coding_session(owner: &Client) -> Result<()> {
-    let test = |status: &str, output: &str| json!({ "event_type": "command", "content": "cargo test refund", "status": status, "metadata": { "output": output } });
+    let test = |status: &str, output: &str| {
+        let metadata = json!({ "output": output });
+        json!({ "event_type": "command", "content": "cargo test refund", "status": status, "metadata": metadata })
+    };
     let answer = "The refund test passes now. It failed because `split_refund` rounded each part **down**, so a refund \
         of 10.00 in three parts lost a cent.\n\nThe last part now takes the remainder.";
     let events = json!([

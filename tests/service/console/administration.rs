@@ -1,7 +1,7 @@
 //! The pages of owners and of the operator.
 
 use super::fixtures::{Tab, owner_tab, secret};
-use crate::support::{ADMIN_KEY, App, PASSWORD};
+use crate::support::{ADMIN_KEY, App, PASSWORD, stub};
 
 fn invited_viewer_tab(app: &App, owner: &Tab) -> Tab {
     let invited = owner.post("/team", &[("do", "invite"), ("email", "new@example.com"), ("role", "viewer")]);
@@ -90,4 +90,13 @@ fn a_quota_takes_a_unit() {
     let operator = Tab::signed_in(&app, ADMIN_KEY);
     let sent = operator.post("/orgs", &[("do", "limit"), ("id", "acme"), ("memories", "100k"), ("bytes", "1GB")]);
     assert!(operator.follow(&sent).contains("memories: 100000, bytes: 1000000000, agents: no limit"));
+}
+
+#[test]
+fn payments_tells_an_unreachable_chain_from_none() {
+    let down = stub::serve(|_, _| (503, "text/plain", String::new()));
+    let asset = format!("0x{}", "1".repeat(40));
+    let app = App::with(&[("CG_CHAIN_RPC_URL", &down), ("CG_X402_FACILITATOR_URL", &down), ("CG_X402_ASSET", &asset)]);
+    let page = Tab::signed_in(&app, &app.agent("alice", "acme").key).get("/payments").text;
+    assert!(page.contains("is set up but cannot be reached"), "{page}");
 }

@@ -20,7 +20,8 @@ fn no_list_page_shows_a_trace_of_what_the_viewer_may_not_read() {
     let acme = populate_org(&app);
     let (memory, claim) = store_private_memory(&acme.alice);
     let lists = "/knowledge /knowledge?q=port+secret+bribes /graph /graph/around?entity=Varga+Labs /review /sessions /agents /live \
-        /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes /keys /team /usage /payments /webhooks /audit /settings \
+        /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes \
+        /keys /team /usage /payments /webhooks /audit /settings \
         /sources /scopes /skills /workflows /notifications /feed /watches /following /dead-letters";
     let filters = ["mine", "org", "shared", "expired", "federated", "locked", "archived"]
         .map(|it| format!("/knowledge?from={it}"));

@@ -36,8 +36,9 @@ async fn drawn(ctx: &PageContext, claims: Vec<VisibleClaim>, wanted: &[&str], no
         let entities = entities.iter().take(ENTITIES_PER_CLAIM_MAX).map(|it| json!({ "key": it.key, "name": it.name }));
         let Excerpt { text, marks, .. } = Excerpt::of_claim(ctx, claim).linked(claim, &links);
         let marks = Value::from_iter(marks.iter().map(|mark| json!({ "name": mark, "tone": mark.tone() })));
+        let entities = Value::from_iter(entities);
         let status = claim.validation_status();
-        json!({ "id": claim.id, "statement": text, "status": status, "marks": marks, "entities": Value::from_iter(entities) })
+        json!({ "id": claim.id, "statement": text, "status": status, "marks": marks, "entities": entities })
     };
     Ok(HttpResponse::Ok().json(json!({ "claims": Value::from_iter(claims.iter().map(describe)), "notice": notice })))
 }

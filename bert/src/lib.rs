@@ -1,17 +1,19 @@
-//! Runs a BERT encoder from its safetensors weights, on rten's kernels. It is a crate of its own so that test builds
-//! can optimise it.
+//! Runs a BERT encoder on rten's kernels, with 8-bit matrix products. It is a crate of its own so that test builds can
+//! optimise it.
 
+mod linear;
 mod weights;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use linear::Linear;
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_tensor::{NdTensorView, prelude::*};
 use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
 use serde::Deserialize;
-use weights::Weights;
+use weights::{QuantisedOnnx, Safetensors, Table, Weights};
 
 /// The fields of `config.json` that decide the computation.
 #[derive(Deserialize)]
@@ -31,9 +33,7 @@ struct Config {
 
 pub struct Bert {
     config: Config,
-    weights: Weights,
-    /// Where the tokens' embeddings start. They are most of a multilingual model, so they stay in the file.
-    token_table: usize,
+    tokens: Table,
     /// Each position's embedding, with that of the first segment added.
     positions: Vec<f32>,
     embedding_norm: LayerNorm,
@@ -41,9 +41,7 @@ pub struct Bert {
 }
 
 struct Layer {
-    query: Linear,
-    key: Linear,
-    value: Linear,
+    query_key_value: Linear,
     attention_output: Linear,
     attention_norm: LayerNorm,
     intermediate: Linear,
@@ -52,10 +50,18 @@ struct Layer {
 }
 
 impl Bert {
-    pub fn load(config: &Path, weights: &Path) -> Result<Self> {
-        let json = std::fs::read(config).with_context(|| format!("cannot read {}", config.display()))?;
+    /// `config` is the content of the model's `config.json`.
+    pub fn from_safetensors(config: &[u8], path: &Path) -> Result<Self> {
+        Self::load(config, &Safetensors::open(path)?)
+    }
+
+    pub fn from_quantised_onnx(config: &[u8], path: &Path) -> Result<Self> {
+        Self::load(config, &QuantisedOnnx::open(path)?)
+    }
+
+    fn load(config: &[u8], weights: &dyn Weights) -> Result<Self> {
         let unsupported = "only a BERT model runs from safetensors; use its ONNX form, or an endpoint";
-        let config: Config = serde_json::from_slice(&json).context(unsupported)?;
+        let config: Config = serde_json::from_slice(config).context(unsupported)?;
         let has_absolute_positions = config.position_embedding_type.as_deref().is_none_or(|it| it == "absolute");
         ensure!(config.model_type == "bert" && config.hidden_act == "gelu" && has_absolute_positions, unsupported);
         let width = config.hidden_size;
@@ -63,18 +69,17 @@ impl Bert {
             width > 0 && width.is_multiple_of(config.num_attention_heads) && config.max_position_embeddings > 1,
             "the sizes in config.json do not fit together"
         );
-        let weights = Weights::open(weights)?;
-        let segments = weights.tensor("embeddings.token_type_embeddings.weight", &[config.type_vocab_size, width])?;
-        let mut positions =
-            weights.tensor("embeddings.position_embeddings.weight", &[config.max_position_embeddings, width])?;
-        positions.chunks_exact_mut(width).for_each(|position| add(position, &segments));
-        let layers = (0..config.num_hidden_layers).map(|number| Layer::load(&weights, number, &config));
+        let table = |name, rows| weights.table(&format!("embeddings.{name}_embeddings.weight"), rows, width);
+        let first_segment = table("token_type", config.type_vocab_size)?(0)?;
+        let positions = (0..config.max_position_embeddings).map(table("position", config.max_position_embeddings)?);
+        let mut positions = positions.collect::<Result<Vec<_>>>()?.concat();
+        positions.chunks_exact_mut(width).for_each(|position| add(position, &first_segment));
+        let layers = (0..config.num_hidden_layers).map(|number| Layer::load(weights, number, &config));
         Ok(Self {
-            token_table: weights.locate("embeddings.word_embeddings.weight", &[config.vocab_size, width])?,
-            embedding_norm: LayerNorm::load(&weights, "embeddings.LayerNorm", &config)?,
+            tokens: table("word", config.vocab_size)?,
+            embedding_norm: LayerNorm::load(weights, "embeddings.LayerNorm", &config)?,
             layers: layers.collect::<Result<_>>()?,
             positions,
-            weights,
             config,
         })
     }
@@ -94,34 +99,38 @@ impl Bert {
         let mut states = Vec::with_capacity(ids.len() * self.width());
         for id in ids.iter().map(|id| *id as usize) {
             ensure!(id < self.config.vocab_size, "the tokenizer is not this model's");
-            states.extend(self.weights.row(self.token_table, id, self.width())?);
+            states.extend((self.tokens)(id)?);
         }
         self.embedding_norm.add_and_normalise(&mut states, &self.positions);
         for layer in &self.layers {
             let attended = layer.attend(&gemm, &states, &self.config)?;
-            layer.attention_norm.add_and_normalise(&mut states, &layer.attention_output.apply(&gemm, &attended)?);
-            let mut hidden = layer.intermediate.apply(&gemm, &states)?;
+            layer.attention_norm.add_and_normalise(&mut states, &layer.attention_output.apply(&attended)?);
+            let mut hidden = layer.intermediate.apply(&states)?;
             Gelu {}.map_mut(&mut hidden);
-            layer.output_norm.add_and_normalise(&mut states, &layer.output.apply(&gemm, &hidden)?);
+            layer.output_norm.add_and_normalise(&mut states, &layer.output.apply(&hidden)?);
         }
         Ok(states)
     }
 }
 
 impl Layer {
-    fn load(weights: &Weights, number: usize, config: &Config) -> Result<Self> {
+    fn load(weights: &dyn Weights, number: usize, config: &Config) -> Result<Self> {
         let width = config.hidden_size;
-        let linear =
-            |name, inputs, outputs| Linear::load(weights, &format!("encoder.layer.{number}.{name}"), inputs, outputs);
+        let linear = |names: &[&str], inputs, outputs| {
+            let layers = Vec::from_iter(names.iter().map(|name| format!("encoder.layer.{number}.{name}")));
+            Linear::load(weights, &layers, inputs, outputs)
+        };
         let norm = |name| LayerNorm::load(weights, &format!("encoder.layer.{number}.{name}"), config);
         Ok(Self {
-            query: linear("attention.self.query", width, width)?,
-            key: linear("attention.self.key", width, width)?,
-            value: linear("attention.self.value", width, width)?,
-            attention_output: linear("attention.output.dense", width, width)?,
+            query_key_value: linear(
+                &["attention.self.query", "attention.self.key", "attention.self.value"],
+                width,
+                width,
+            )?,
+            attention_output: linear(&["attention.output.dense"], width, width)?,
             attention_norm: norm("attention.output.LayerNorm")?,
-            intermediate: linear("intermediate.dense", width, config.intermediate_size)?,
-            output: linear("output.dense", config.intermediate_size, width)?,
+            intermediate: linear(&["intermediate.dense"], width, config.intermediate_size)?,
+            output: linear(&["output.dense"], config.intermediate_size, width)?,
             output_norm: norm("output.LayerNorm")?,
         })
     }
@@ -131,11 +140,9 @@ impl Layer {
         let tokens = states.len() / config.hidden_size;
         let heads = config.num_attention_heads;
         let head_width = config.hidden_size / heads;
-        let queries = self.query.apply(gemm, states)?;
-        let keys = self.key.apply(gemm, states)?;
-        let values = self.value.apply(gemm, states)?;
-        let [queries, keys, values] =
-            [&queries, &keys, &values].map(|all| NdTensorView::from_data([tokens, heads, head_width], all.as_slice()));
+        let projected = self.query_key_value.apply(states)?;
+        let projected = NdTensorView::from_data([tokens, 3, heads, head_width], projected.as_slice());
+        let [queries, keys, values] = [0, 1, 2].map(|part: usize| projected.slice((.., part, .., ..)));
         let mut scores = vec![0.0; tokens * tokens];
         let mut by_head = vec![0.0; states.len()];
         for (head, attended) in by_head.chunks_exact_mut(tokens * head_width).enumerate() {
@@ -159,36 +166,6 @@ impl Layer {
     }
 }
 
-struct Linear {
-    weight: PackedBMatrix<f32>,
-    bias: Vec<f32>,
-    inputs: usize,
-}
-
-impl Linear {
-    fn load(weights: &Weights, name: &str, inputs: usize, outputs: usize) -> Result<Self> {
-        let weight = weights.tensor(&format!("{name}.weight"), &[outputs, inputs])?;
-        let weight = NdTensorView::from_data([outputs, inputs], weight.as_slice());
-        Ok(Self {
-            weight: GemmExecutor::<f32>::new().prepack_b(weight.transposed()),
-            bias: weights.tensor(&format!("{name}.bias"), &[outputs])?,
-            inputs,
-        })
-    }
-
-    fn apply(&self, gemm: &GemmExecutor, input: &[f32]) -> Result<Vec<f32>> {
-        let rows = input.len() / self.inputs;
-        let mut output = vec![0.0; rows * self.bias.len()];
-        gemm.gemm(
-            &mut output,
-            GemmInputA::Unpacked(NdTensorView::from_data([rows, self.inputs], input)),
-            GemmInputB::Packed(&self.weight),
-            GemmOptions { bias: Some(BiasVector::Row(&self.bias)), ..GemmOptions::default() },
-        )?;
-        Ok(output)
-    }
-}
-
 struct LayerNorm {
     weight: Vec<f32>,
     bias: Vec<f32>,
@@ -196,7 +173,7 @@ struct LayerNorm {
 }
 
 impl LayerNorm {
-    fn load(weights: &Weights, name: &str, config: &Config) -> Result<Self> {
+    fn load(weights: &dyn Weights, name: &str, config: &Config) -> Result<Self> {
         Ok(Self {
             weight: weights.tensor(&format!("{name}.weight"), &[config.hidden_size])?,
             bias: weights.tensor(&format!("{name}.bias"), &[config.hidden_size])?,

@@ -118,6 +118,22 @@ pub async fn delete_records(tx: &TenantTx, user: &UserId) -> Result<()> {
     Ok(())
 }
 
+/// Records an erasure under a digest of the user's id, so that their tokens end.
+pub async fn note_erasure(tx: &TenantTx, user: &UserId, now: Timestamp) -> Result<()> {
+    let sql = "insert into erased_users values ($1, sha256($2), $3)
+        on conflict (org_id, user_digest) do update set erased_at = excluded.erased_at";
+    tx.run(sql, &[&tx.org().as_str(), &user.as_str().as_bytes(), &now]).await
+}
+
+pub async fn was_erased_since(system: &Conn, org: &OrgId, user: &UserId, since: Timestamp) -> Result<bool> {
+    let sql = "select from erased_users where org_id = $1 and user_digest = sha256($2) and erased_at >= $3";
+    system.any(sql, &[&org.as_str(), &user.as_str().as_bytes(), &since]).await
+}
+
+pub async fn sweep_erasures(system: &Conn, before: Timestamp) -> Result<()> {
+    system.run("delete from erased_users where erased_at < $1", &[&before]).await
+}
+
 /// The marks of the user's and the assistant's last messages that `author` has stored in a thread, newest first.
 pub async fn latest_messages(conn: &Conn, author: AgentId, thread: i64) -> Result<Vec<ImportMark>> {
     let sql = "select mark from (

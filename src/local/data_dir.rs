@@ -72,7 +72,9 @@ impl DataDir {
     pub fn must_have_space(&self) -> Result<()> {
         let disk = self.0.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok());
         // Some network file systems report no size at all.
-        let Some(free) = disk.filter(|disk| disk.f_blocks > 0).map(|disk| disk.f_bavail * disk.f_frsize) else { return Ok(()) };
+        let Some(free) = disk.filter(|disk| disk.f_blocks > 0).map(|disk| disk.f_bavail * disk.f_frsize) else {
+            return Ok(());
+        };
         anyhow::ensure!(
             free >= FREE_BYTES_MIN,
             "the disk of {} is full, with {} MB left; free some space, and the service goes on",

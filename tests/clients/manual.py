@@ -26,7 +26,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # A shell command or a program that matches one of these is not run.
 NOT_RUN = [
-    r"^cargo (run|install|test) ",  # They build and test the project itself.
+    r"^(cargo (run|install) |tests/run$)",  # They build and test the project itself.
     r"^from mem0 import MemoryClient$",  # It needs an account with Mem0's hosted service.
 ]
 PARSERS = {"json": json.loads, "toml": tomllib.loads}

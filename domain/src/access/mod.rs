@@ -39,7 +39,8 @@ pub fn access(reader: &Principal, access_attrs: &AccessAttributes, expired: bool
     if !(reader.users.may_read(&owner.users) && (same_org || owner.users == Users::None)) {
         return Access::Denied;
     }
-    let in_audience = reader.is_same_agent(owner)
+    let is_author = reader.is_same_agent(owner) && !(reader.is_end_user && owner.users == Users::None);
+    let in_audience = is_author
         || match policy.visibility {
             Visibility::Private => false,
             Visibility::Org => same_org,

@@ -45,7 +45,7 @@ pub struct Caller {
 
 impl Caller {
     pub fn principal(&self) -> Principal {
-        self.agent.principal().acting_for(self.users.clone())
+        Principal { is_end_user: self.key.user.is_some(), ..self.agent.principal().acting_for(self.users.clone()) }
     }
 
     /// The caller of a request that names `user`.
@@ -117,7 +117,8 @@ impl Caller {
     }
 
     pub fn read_context(&self, read_options: &ReadOptions, now: Timestamp) -> ReadContext {
-        let other_orgs = read_options.other_orgs.unwrap_or(self.org.include_other_orgs);
+        // What strangers publish must not reach an application's prompts unless it asks for that.
+        let other_orgs = read_options.other_orgs.unwrap_or(self.org.include_other_orgs && self.users.id().is_none());
         ReadContext { reader: self.principal(), scopes: read_options.scopes.clone(), other_orgs, now }
     }
 }

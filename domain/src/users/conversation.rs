@@ -138,14 +138,20 @@ pub fn is_one_turn(drafts: &[Draft]) -> bool {
     drafts.split_first().is_some_and(|(first, answers)| is_users(first) && !answers.iter().any(is_users))
 }
 
+/// With the label of the speaker.
+const SHORT_REPLY_WORDS_MAX: usize = 3;
+
 /// Gives new marks to the known messages of a turn that is sent alone, since they are being said again. A turn that
-/// starts with the user's latest message is being sent again, and keeps its marks. `latest` has each speaker's last
-/// message, newest first.
+/// starts with the user's latest message is a retry or has a regenerated answer, and keeps its marks. But a short
+/// reply such as "yes" may well answer the next question too. `latest` has each speaker's last message, newest first.
 pub fn mark_repeats(turn: &mut [Draft], is_known: impl Fn(&str) -> bool, latest: &[ImportMark]) {
-    let mut marks = turn.iter_mut().filter_map(|draft| draft.attributes.imported.as_mut()).peekable();
-    let is_resent = marks.peek().is_some_and(|first| latest.iter().any(|it| it.digest == first.digest));
+    let is_short = turn.first().is_some_and(|draft| draft.content.split_whitespace().count() <= SHORT_REPLY_WORDS_MAX);
+    let marks = Vec::from_iter(turn.iter_mut().filter_map(|draft| draft.attributes.imported.as_mut()));
+    let is_in_turn = |stored: &ImportMark| marks.iter().any(|mark| mark.digest == stored.digest);
+    let repeats_user = marks.first().is_some_and(|first| latest.iter().any(|it| it.digest == first.digest));
+    let is_resent = repeats_user && (!is_short || latest.first().is_some_and(is_in_turn));
     let Some(last) = latest.first().filter(|_| !is_resent) else { return };
-    for mark in marks.filter(|mark| is_known(&mark.key)) {
+    for mark in marks.into_iter().filter(|mark| is_known(&mark.key)) {
         mark.key = short_digest(&format!(
             "{}
 {}",

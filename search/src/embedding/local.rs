@@ -17,6 +17,12 @@ use super::{
 use crate::download::digest_files;
 
 const TOKENS_MAX: usize = 256;
+/// The digest of the default model's files. Knowing its architecture, we run it faster than its ONNX graph runs.
+const DEFAULT_MODEL_DIGEST: &str = "6ea94d8f890e7e0ec326cd8e75eacdcbed9611a0c3d7cbff4e5eac08969213a8";
+const DEFAULT_MODEL_CONFIG: &[u8] = br#"{
+    "model_type": "bert", "hidden_act": "gelu", "vocab_size": 30522, "type_vocab_size": 2, "max_position_embeddings": 512,
+    "hidden_size": 384, "intermediate_size": 1536, "num_attention_heads": 12, "num_hidden_layers": 6, "layer_norm_eps": 1e-12
+}"#;
 
 thread_local! {
     /// One worker for each calling thread, so that callers never queue behind each other and keep their own priority.
@@ -36,11 +42,15 @@ enum Network {
 }
 
 impl Network {
-    fn load(files: &ModelFiles) -> Result<Self> {
+    fn load(files: &ModelFiles, digest: &[u8]) -> Result<Self> {
         Ok(match files.config() {
             Some(config) => {
                 recipe::must_need_no_projection(&files.folder)?;
-                Self::Bert(Bert::load(&config, &files.weights)?.into())
+                let config = std::fs::read(&config).with_context(|| format!("cannot read {}", config.display()))?;
+                Self::Bert(Bert::from_safetensors(&config, &files.weights)?.into())
+            }
+            None if hex::encode(digest) == DEFAULT_MODEL_DIGEST => {
+                Self::Bert(Bert::from_quantised_onnx(DEFAULT_MODEL_CONFIG, &files.weights)?.into())
             }
             None => Self::Onnx(ModelOptions::with_all_ops().prepack_weights(true).load_file(&files.weights)?.into()),
         })
@@ -80,10 +90,12 @@ impl LocalModel {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let paths =
             Vec::from_iter([&files.weights, &files.tokenizer].into_iter().cloned().chain(files.external_data()));
+        let digest = digest_files(paths.iter().map(PathBuf::as_path))?;
         Ok(Self {
-            digest: digest_files(paths.iter().map(PathBuf::as_path))?,
             vocabulary: Vocabulary::load(&files.tokenizer)?,
-            network: Network::load(files).with_context(|| format!("{} is no usable model", files.weights.display()))?,
+            network: Network::load(files, &digest)
+                .with_context(|| format!("{} is no usable model", files.weights.display()))?,
+            digest,
         })
     }
 

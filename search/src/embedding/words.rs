@@ -2,7 +2,7 @@
 //! stored form is a record for each word, in the text's order: its byte offset as a little-endian `u32`, then the signs
 //! of its first 192 dimensions.
 
-use std::collections::HashSet;
+use std::{array::from_fn, collections::HashSet};
 
 use cg_domain::{
     recall::{
@@ -23,6 +23,9 @@ const RECORD_BYTES: usize = OFFSET_BYTES + DIMENSIONS / 8;
 const PASSAGE_BYTES_MAX: usize = 1_024;
 /// Signs alone shrink a cosine by about this factor, which is the square root of pi/2.
 const SIGN_CORRECTION: f32 = 1.25;
+/// How many probes fill a 512-bit register.
+const GROUP: usize = 8;
+const PROBES_BEFORE_KEYWORDS: usize = 2;
 
 type Bits = [u64; LANES];
 
@@ -99,18 +102,21 @@ impl Probe {
     }
 
     #[inline(always)]
-    fn similarity(&self, word: &Bits) -> f32 {
-        let mut disagreement = 0;
-        for (((word, signs), nonzero), large) in word.iter().zip(self.signs).zip(self.nonzero).zip(self.large) {
-            disagreement += ((word ^ signs) & nonzero).count_ones() + 2 * ((word ^ signs) & large).count_ones();
-        }
-        self.best - self.step * disagreement as f32
+    fn similarity(&self, disagreement: f32) -> f32 {
+        self.best - self.step * disagreement
     }
 
     /// The similarity to an unquantised vector.
     pub fn similarity_to(&self, vector: &[f32]) -> f32 {
-        self.similarity(&bits(vector, |value| value > 0.0))
+        let lanes = bits(vector, |value| value > 0.0).into_iter().zip(self.signs).zip(self.nonzero).zip(self.large);
+        let counts = lanes.map(|(((word, signs), nonzero), large)| disagreement(word ^ signs, nonzero, large));
+        self.similarity(counts.sum::<u64>() as f32)
     }
+}
+
+#[inline(always)]
+fn disagreement(differing: u64, nonzero: u64, large: u64) -> u64 {
+    u64::from((differing & nonzero).count_ones()) + 2 * u64::from((differing & large).count_ones())
 }
 
 /// The word vectors of a question.
@@ -135,38 +141,85 @@ impl QueryWords {
 
     pub fn matcher(&self, keywords: &Keywords) -> WordMatcher {
         let found = keywords.all.iter().map(|keyword| self.keywords.iter().find(|(term, _)| *term == keyword.term));
+        let probes = found.clone().map(|it| it.map(|(_, probe)| *probe).unwrap_or_default());
+        let probes = Vec::from_iter([self.whole, self.asking].into_iter().chain(probes));
         WordMatcher {
-            measured: found.clone().zip(0..).map(|(probe, bit)| KeywordSet::from(probe.is_some()) << bit).sum(),
-            keywords: found.map(|it| it.map(|(_, probe)| *probe).unwrap_or_default()).collect(),
-            asking: self.asking,
-            whole: self.whole,
+            measured: found.zip(0..).map(|(probe, bit)| KeywordSet::from(probe.is_some()) << bit).sum(),
+            groups: probes.chunks(GROUP).map(ProbeGroup::new).collect(),
+            probes,
         }
+    }
+}
+
+/// The bits of several probes side by side, so that vector instructions compare a word with all of them at once.
+struct ProbeGroup {
+    signs: [[u64; GROUP]; LANES],
+    nonzero: [[u64; GROUP]; LANES],
+    large: [[u64; GROUP]; LANES],
+}
+
+impl ProbeGroup {
+    fn new(probes: &[Probe]) -> Self {
+        let side_by_side = |bits: fn(&Probe) -> &Bits| {
+            from_fn(|lane| from_fn(|at| probes.get(at).and_then(|it| bits(it).get(lane)).copied().unwrap_or(0)))
+        };
+        Self {
+            signs: side_by_side(|it| &it.signs),
+            nonzero: side_by_side(|it| &it.nonzero),
+            large: side_by_side(|it| &it.large),
+        }
+    }
+
+    /// For each probe, its least disagreement with any of the words, and the sum over all of them.
+    #[inline(always)]
+    fn compare(&self, words: &[[u8; RECORD_BYTES]]) -> [[u64; GROUP]; 2] {
+        let mut least = [u64::MAX; GROUP];
+        let mut total = [0; GROUP];
+        for (_, word) in words.iter().map(decode) {
+            let mut counts = [0; GROUP];
+            for (((word, signs), nonzero), large) in word.iter().zip(&self.signs).zip(&self.nonzero).zip(&self.large) {
+                for (((count, signs), nonzero), large) in counts.iter_mut().zip(signs).zip(nonzero).zip(large) {
+                    *count += disagreement(word ^ signs, *nonzero, *large);
+                }
+            }
+            for ((least, total), count) in least.iter_mut().zip(&mut total).zip(counts) {
+                *least = count.min(*least);
+                *total += count;
+            }
+        }
+        [least, total]
     }
 }
 
 /// Compares a question's words with those of stored texts.
 pub struct WordMatcher {
-    /// One for each keyword.
-    keywords: Vec<Probe>,
+    /// The whole question, its question word, and then each keyword.
+    probes: Vec<Probe>,
+    groups: Vec<ProbeGroup>,
     measured: KeywordSet,
-    asking: Probe,
-    whole: Probe,
 }
 
 impl WordMatcher {
     pub fn similarities(&self, outline: &Outline, stored: &[u8]) -> Similarities {
-        if stored.is_empty() || self.keywords.is_empty() {
+        if stored.is_empty() || self.probes.len() == PROBES_BEFORE_KEYWORDS {
             return Similarities::default();
         }
         #[cfg(target_arch = "x86_64")]
         {
+            #[target_feature(enable = "avx512vpopcntdq,avx512vl,popcnt")]
+            fn with_avx512(matcher: &WordMatcher, outline: &Outline, stored: &[u8]) -> Similarities {
+                matcher.scan(outline, stored)
+            }
             #[target_feature(enable = "popcnt")]
             fn with_popcnt(matcher: &WordMatcher, outline: &Outline, stored: &[u8]) -> Similarities {
                 matcher.scan(outline, stored)
             }
-            // SAFETY: the function asks only for the feature that has just been detected.
+            // SAFETY: each function asks only for features that have just been detected.
             #[allow(unsafe_code)]
             if is_x86_feature_detected!("popcnt") {
+                if is_x86_feature_detected!("avx512vpopcntdq") && is_x86_feature_detected!("avx512vl") {
+                    return unsafe { with_avx512(self, outline, stored) };
+                }
                 return unsafe { with_popcnt(self, outline, stored) };
             }
         }
@@ -177,27 +230,29 @@ impl WordMatcher {
     fn scan(&self, outline: &Outline, stored: &[u8]) -> Similarities {
         let count = outline.sentences.len();
         let mut all = Similarities {
-            keywords: vec![0.0; count * self.keywords.len()],
+            keywords: Vec::with_capacity(count * self.probes.len()),
             measured: self.measured,
             asking: Vec::with_capacity(count),
             whole: Vec::with_capacity(count),
         };
-        let mut words = stored.as_chunks().0.iter().map(decode).peekable();
-        for (span, row) in outline.sentences.iter().zip(all.keywords.chunks_exact_mut(self.keywords.len())) {
-            let mut asking = 0.0_f32;
-            let mut whole = 0.0;
-            let mut length = 0;
-            while let Some((_, word)) = words.next_if(|(offset, _)| *offset < span.range().end) {
-                for (closest, probe) in row.iter_mut().zip(&self.keywords) {
-                    let similarity = probe.similarity(&word);
-                    *closest = if similarity > *closest { similarity } else { *closest };
+        let mut rest = stored.as_chunks().0;
+        for span in &outline.sentences {
+            let length = rest.iter().take_while(|word| decode(word).0 < span.range().end).count();
+            let words = rest.split_off(..length).unwrap_or_default();
+            let mut number = 0;
+            for (group, probes) in self.groups.iter().zip(self.probes.chunks(GROUP)) {
+                let [least, total] = group.compare(words);
+                for ((probe, least), total) in probes.iter().zip(least).zip(total) {
+                    let closest = probe.similarity(least as f32).max(0.0);
+                    match number {
+                        0 if length == 0 => all.whole.push(0.0),
+                        0 => all.whole.push(probe.similarity(total as f32 / length as f32)),
+                        1 => all.asking.push(closest),
+                        _ => all.keywords.push(closest),
+                    }
+                    number += 1;
                 }
-                asking = asking.max(self.asking.similarity(&word));
-                whole += self.whole.similarity(&word);
-                length += 1;
             }
-            all.asking.push(asking);
-            all.whole.push(whole / length.max(1) as f32);
         }
         all
     }

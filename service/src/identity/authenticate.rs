@@ -34,6 +34,12 @@ pub async fn authenticate_at(service: &Service, credential: &str, resource: Opti
         let caller =
             cg_sql::identity::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
         let mut caller = caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
+        let issued_at = claims.iat_micros.and_then(Timestamp::from_timestamp_micros).unwrap_or_default();
+        if let Some(user) = &claims.user_id
+            && cg_sql::users::was_erased_since(&system, &caller.org.id, user, issued_at).await?
+        {
+            return Err(Code::Unauthenticated.because("this token's user has been erased"));
+        }
         let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
         caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0)).bound_to(claims.user_id);
         Caller { users: caller.key.user.clone().into(), token_signer: Some(signer), ..caller }

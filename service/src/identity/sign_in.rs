@@ -168,6 +168,7 @@ pub(super) async fn issue_token_for(service: &Service, agent: Agent, key: Key, a
         scope: KeyScope::join(&scopes),
         user_id: key.user.clone(),
         iat: now.timestamp(),
+        iat_micros: key.user.as_ref().map(|_| now.timestamp_micros()),
         exp: key.expires_at.unwrap_or(now).timestamp(),
     };
     let seed = service.keyring.seed(&service.db.system().await?, Purpose::Tokens).await?;

@@ -28,6 +28,9 @@ pub struct Claims {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user_id: Option<UserId>,
     pub iat: i64,
+    /// For a user's token, `iat` in microseconds. It tells a token from before their erasure from one just after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub iat_micros: Option<i64>,
     pub exp: i64,
 }
 

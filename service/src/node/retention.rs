@@ -40,6 +40,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;
     console::sweep(&system, now).await?;
     people::sweep(&system, now).await?;
+    cg_sql::users::sweep_erasures(&system, now - TimeDelta::seconds(TOKEN_SECONDS_MAX as i64)).await?;
     tenants::merge_storage_usage(&system).await?;
     instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;
     instance::withdraw_token_keys(&system, now - TimeDelta::seconds(2 * TOKEN_SECONDS_MAX as i64)).await?;

@@ -61,6 +61,7 @@ impl Write for DeleteRecords {
     const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        users::note_erasure(&unit.tx, &self.0, unit.now).await?;
         users::delete_records(&unit.tx, &self.0).await
     }
 }

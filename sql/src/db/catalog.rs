@@ -184,6 +184,7 @@ pub const TABLES: &[Table] = &[
         "key", "key_id", "agent_id digest name scopes makes_keys expires_at last_used_at created_at user_id", OWN,
     ).part_of("agent_id").recomputing(&[("is_grant", "false")])),
     left_out("oauth_grants", OrgAndSystem, With("api_keys"), "a grant is for one instance's address"),
+    left_out("erased_users", OrgAndSystem, ByOrg, "it is about this instance's tokens"),
     left_out("invitations", OrgAndSystem, ByOrg, "an invitation is to one instance, and must not come back once withdrawn"),
     exported("usage", OrgAndSystem, BY_ORG, With("agents"), records(
         "usage", "day key_id", "agent_id key_name requests throttled recalls memories events bytes", OWN,

@@ -74,6 +74,7 @@ impl Change {
 
 /// Appends to the logs and returns the change log's new head. Locks the counter rows, so call it last in a transaction.
 pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
+    // The subqueries hide the arrays' lengths. Postgres would otherwise plan anew for each call, at six times the cost.
     let sql = "with head as (
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
                 last_store_seq = coalesce(change_seq + $4, last_store_seq)
@@ -81,7 +82,7 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
         insert into changes (org_id, seq, memory_id, kind, subject, user_hash)
         select $1, before + number, memory_id, kind, subject,
             coalesce(hash, (select user_hash(user_id) from memories m where m.memory_id = entry.memory_id), 0)
-        from head, unnest($2::uuid[], $3::text[], $5::uuid[], $6::int[])
+        from head, unnest((select $2::uuid[]), (select $3::text[]), (select $5::uuid[]), (select $6::int[]))
             with ordinality as entry (memory_id, kind, subject, hash, number)
         returning seq";
     let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
@@ -103,7 +104,8 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
             returning seq - cardinality($2::uuid[]) as before)
         insert into exchange_log (seq, org_id, memory_id, kind, subject)
         select before + number, $1, memory_id, kind, subject
-        from head, unnest($2::uuid[], $3::text[], $4::uuid[]) with ordinality as entry (memory_id, kind, subject, number)";
+        from head, unnest((select $2::uuid[]), (select $3::text[]), (select $4::uuid[]))
+            with ordinality as entry (memory_id, kind, subject, number)";
     tx.run(sql, &[&tx.org().as_str(), &ids, &kinds, &subjects]).await.map(|()| head)
 }
 

@@ -33,6 +33,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V18__users", include_str!("../../migrations/V18__users.sql")),
     ("V19__documents", include_str!("../../migrations/V19__documents.sql")),
     ("V21__oauth", include_str!("../../migrations/V21__oauth.sql")),
+    ("V22__erased_users", include_str!("../../migrations/V22__erased_users.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -17,10 +17,11 @@ macro_rules! in_scope {
         " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
     };
 }
-/// For a memory `m` of the reader's org. It needs only `$2` and `$3`.
+/// For a memory `m` of the reader's org. It needs only `$2` and `$3`. For an end user, `$3` lacks the agent.
 macro_rules! in_audience {
     () => {
-        " (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) "
+        " ((m.agent_id = $2 and (m.user_id > '' or cardinality($3::text[]) > 1))
+            or m.visibility in ('org', 'published') or m.access_list && $3) "
     };
 }
 macro_rules! of_own_org {
@@ -114,11 +115,11 @@ pub(crate) use unlocked;
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 
 pub(crate) fn with_read_context<const N: usize>(read_context: &ReadContext, more: [Owned; N]) -> Vec<Owned> {
-    let Principal { org, agent, users } = &read_context.reader;
+    let Principal { org, agent, users, is_end_user } = &read_context.reader;
     let first: [Owned; 8] = [
         Box::new(org.to_string()),
         Box::new(agent.0),
-        Box::new(vec![org.to_string(), agent.to_string()]),
+        Box::new(if *is_end_user { vec![org.to_string()] } else { vec![org.to_string(), agent.to_string()] }),
         Box::new(read_context.now),
         Box::new(read_context.scopes.under.as_str().to_owned()),
         Box::new(read_context.scopes.include_unscoped),

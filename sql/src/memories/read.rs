@@ -19,10 +19,7 @@ use cg_domain::{
 };
 use futures_util::try_join;
 
-use super::{
-    access::{buyers, own_review},
-    boosts,
-};
+use super::{access::buyers, boosts};
 use crate::{
     Conn, TenantTx,
     db::row::{Row, column},
@@ -46,8 +43,8 @@ pub(crate) fn claim(row: &Row) -> Result<Claim> {
         statement: row.get("statement")?,
         context: row.get("context")?,
         confidence: row.get("confidence")?,
-        entities: row.json("entities")?,
-        votes: row.json("votes")?,
+        entities: row.optional_json("entities")?.unwrap_or_default(),
+        votes: row.optional_json("votes")?.unwrap_or_default(),
         trusted_from: row.get("trusted_from")?,
         fact_key: row.get("fact_key")?,
         promoted: row.get_if_selected("promoted")?,
@@ -90,14 +87,10 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
         from memories m where memory_id = any($1)");
-    let claims = concat!(
-        "select memory_id, claim_id, statement, context, confidence, entities, fact_key, promoted,
-            coalesce(r.votes, c.votes) as votes, coalesce(r.trusted_from, c.trusted_from) as trusted_from
-        from claims c left join lateral (select votes, trusted_from",
-        own_review!(),
-        "offset 0) r on true
-        where memory_id = any($1) order by memory_id, org_id, position"
-    );
+    // Most of these lists are empty, and a null is much cheaper to send and read.
+    let claims = "select memory_id, claim_id, statement, context, confidence, fact_key, promoted, trusted_from,
+            nullif(entities, '[]') as entities, nullif(votes, '[]') as votes
+        from claims where memory_id = any($1) order by memory_id, org_id, position";
     let (memories, claims, boosts) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids), boosts)?;
     let mut memories: HashMap<_, _> = memories.into_iter().map(|memory| (memory.id, memory)).collect();
     for row in &claims {
@@ -105,6 +98,7 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
             memory.claims.push(claim(row)?);
         }
     }
+    apply_own_reviews(conn, &mut memories).await?;
     for (place, usage) in boosts {
         let Some(memory) = memories.get_mut(&place.memory) else { continue };
         match place.claim {
@@ -115,6 +109,25 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     // Every memory has a claim, so one without was erased between the two statements.
     memories.retain(|_, memory| !memory.claims.is_empty());
     Ok(memories)
+}
+
+/// A claim from a peer has the votes of the acting org, if it has cast any.
+async fn apply_own_reviews(conn: &Conn, memories: &mut HashMap<MemoryId, Memory>) -> Result<()> {
+    let remote = Vec::from_iter(memories.values().filter(|it| it.access_attrs.owner.org.is_remote()).map(|it| it.id.0));
+    if remote.is_empty() {
+        return Ok(());
+    }
+    let sql = "select memory_id, claim_id, votes, trusted_from from remote_reviews
+        where memory_id = any($1) and org_id = (select acting_org())";
+    for row in conn.query(sql, &[&remote]).await? {
+        let id: ClaimId = row.id("claim_id")?;
+        let memory = memories.get_mut(&row.id("memory_id")?);
+        if let Some(claim) = memory.and_then(|memory| memory.claims.iter_mut().find(|claim| claim.id == id)) {
+            claim.votes = row.json("votes")?;
+            claim.trusted_from = row.get::<Option<_>>("trusted_from")?.or(claim.trusted_from);
+        }
+    }
+    Ok(())
 }
 
 pub async fn get(conn: &Conn, id: MemoryId) -> Result<Memory> {

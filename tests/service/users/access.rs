@@ -191,3 +191,31 @@ fn numbers_and_booleans_are_metadata() {
     assert_eq!(stored["memory"]["metadata"], json!({ "order": "7731", "paid": "true", "share": "0.5" }));
     assert_eq!(agent.recall_with("parcel", json!({ "metadata": metadata })).len(), 1);
 }
+
+#[test]
+fn a_users_own_key_reads_nothing_that_is_only_for_its_agent() {
+    with_and_without_index(|app| {
+        let [agent, teammate] = ["assistant", "colleague"].map(|name| app.agent(name, "shop"));
+        let open = agent.store_with("Parcels ship on Monday.", json!({ "visibility": "org" }));
+        let own = agent.for_user("ana").store("Parcels go to my office.");
+        agent.store_with("Parcels cost us a margin.", json!({ "scope": "margin" }));
+        teammate.store_with("Parcels earn a margin.", json!({ "visibility": "shared", "access_list": [agent.id] }));
+        let ana = agent.with_key(json!({ "user_id": "ana" }));
+        let mut found = ana.recall("parcels");
+        found.sort();
+        assert_eq!(found, [open, own]);
+        for path in ["/v1/memories", "/v1/claims", "/v1/scopes", "/v1/feed"] {
+            assert!(!ana.get(path).text.contains("margin"), "{path}");
+        }
+    });
+}
+
+#[test]
+fn what_other_orgs_publish_reaches_a_user_only_on_request() {
+    let (app, agent) = application();
+    let published =
+        app.agent("stranger", "other").store_with("Parcels are free.", json!({ "visibility": "published" }));
+    let ana = agent.for_user("ana");
+    assert_eq!(ana.recall("parcels"), [""; 0]);
+    assert_eq!(ana.recall_with("parcels", json!({ "include_other_orgs": true })), [published]);
+}

@@ -96,3 +96,10 @@ fn one_bad_message_stores_none() {
     assert!(problem.contains("messages[1]: `content`"), "{problem}");
     assert_eq!(listed(&agent), [""; 0]);
 }
+
+#[test]
+fn a_second_yes_is_stored_when_it_gets_another_answer() {
+    let (_app, agent) = application();
+    let turns = [["yes", "Shall I book it?"], ["yes", "Booked."], ["yes", "Booked."]];
+    assert_eq!(turns.map(|turn| added(&agent.for_user("ana"), &turn)), [2, 2, 0]);
+}

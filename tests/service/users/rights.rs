@@ -98,3 +98,12 @@ fn an_owners_export_restores_each_user_with_their_profile() {
     assert_eq!(listed(&agent), [""; 0]);
     assert_eq!(each(&agent.for_user("ana").pack("dinner", 500)["profile"], "/text"), ["I'm allergic to peanuts"]);
 }
+
+#[test]
+fn an_erasure_ends_the_users_earlier_tokens() {
+    let (_app, agent) = application();
+    let token = |user| agent.token(json!({ "user_id": user }));
+    let [earlier, others] = ["ana", "bo"].map(token);
+    agent.post("/v1/users/erase", json!({ "user_id": "ana" })).ok();
+    assert_eq!([earlier, others, token("ana")].map(|it| it.get("/v1/memories").status), [401, 200, 200]);
+}

@@ -30,9 +30,15 @@ use crate::{Service, memories};
 const SCOPES_MAX: i64 = 10_000;
 
 /// The scopes below `under` in the caller's org, with their counts.
-pub async fn list_scopes(service: &Service, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
+/// Counting claims too takes several times as long.
+pub async fn list_scopes(
+    service: &Service,
+    caller: &Caller,
+    under: Scope,
+    with_claims: bool,
+) -> Result<Vec<ScopeCounts>> {
     let read_context = own_org_context(caller, under)?;
-    skills::scopes(&service.db.reader(&read_context.reader).await?, &read_context, SCOPES_MAX).await
+    skills::scopes(&service.db.reader(&read_context.reader).await?, &read_context, with_claims, SCOPES_MAX).await
 }
 
 /// The org's skills below `under`. A page may be short, since the status filter is applied last.

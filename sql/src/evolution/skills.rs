@@ -25,8 +25,13 @@ pub struct ScopeCounts {
 }
 
 /// Counts by stage for each scope, ordered by name. A stored memory counts once as raw and once for each claim. A
-/// generated memory or a skill counts once.
-pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Result<Vec<ScopeCounts>> {
+/// generated memory or a skill counts once. Without `with_claims`, every memory counts once.
+pub async fn scopes(
+    conn: &Conn,
+    read_context: &ReadContext,
+    with_claims: bool,
+    limit: i64,
+) -> Result<Vec<ScopeCounts>> {
     let sql = concat!(
         "select scope, max(created_at) as last_write, count(*) filter (where stage = 'raw') as raw,
             (count(*) filter (where stage = 'extracted') + sum(claims - promoted))::bigint as extracted,
@@ -39,7 +44,7 @@ pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Resu
         "and",
         active!(),
         ") m, lateral (select count(*) as claims, count(*) filter (where promoted) as promoted
-            from claims c where c.memory_id = m.memory_id and stage = 'raw') c
+            from claims c where $10 and c.memory_id = m.memory_id and stage = 'raw') c
         group by scope order by scope limit $9"
     );
     let read = |row: &Row| {
@@ -47,7 +52,7 @@ pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Resu
         let stages = [count(Stage::Raw)?, count(Stage::Extracted)?, count(Stage::Knowledge)?, count(Stage::Skill)?];
         Ok(ScopeCounts { scope: Scope::stored(row.get("scope")?), stages, last_write: row.get("last_write")? })
     };
-    find(conn, sql, with_read_context(read_context, [Box::new(limit)]), read).await
+    find(conn, sql, with_read_context(read_context, [Box::new(limit), Box::new(with_claims)]), read).await
 }
 
 /// Newest first.

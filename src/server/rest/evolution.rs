@@ -109,7 +109,7 @@ async fn list_scopes(
     Auth(caller): Auth,
     Params(scope): Params<ScopeParams>,
 ) -> ApiResult<List<ScopeSummary>> {
-    List::large(evolution::list_scopes(&service, &caller, scope.parse()?).await?, None, ScopeSummary::from).await
+    List::large(evolution::list_scopes(&service, &caller, scope.parse()?, true).await?, None, ScopeSummary::from).await
 }
 
 async fn compact(

@@ -145,3 +145,17 @@ fn the_graph_tells_an_unknown_name_from_a_missing_path() {
     assert!(path_to("Nobody").contains("names “Nobody”"));
     assert!(path_to("Varga+Labs").contains("no path"));
 }
+
+#[test]
+fn a_scope_counts_its_memories_and_on_request_its_claims() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    alice.store_with(
+        "The ferry leaves at six. The bakery opens at five. Dana owns billing.",
+        json!({ "scope": "shop" }),
+    );
+    let tab = Tab::signed_in(&app, &alice.key);
+    let has_count = |path, count| tab.get(path).text.contains(&format!("<td class=\"number\">{count}</td>"));
+    assert!(has_count("/scopes", 1));
+    assert!(has_count("/scopes?stages=yes", 3));
+}

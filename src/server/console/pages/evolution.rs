@@ -22,11 +22,19 @@ struct Branch {
     last_write: Timestamp,
 }
 
+impl Branch {
+    fn total(&self) -> i64 {
+        self.counts.iter().sum()
+    }
+}
+
 #[derive(Template)]
 #[template(path = "scopes.html")]
 struct Scopes<'a> {
     ctx: &'a PageContext,
     list: Listing<(Vec<String>, Branch)>,
+    /// Whether claims were counted too, which is slow in a large org.
+    has_stages: bool,
     /// With a preview of each item that it names.
     preview: Option<(Report, BTreeMap<ItemId, String>)>,
 }
@@ -35,8 +43,9 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let under = Scope::parse_filter(ctx.query.get("scope"))?;
+    let has_stages = ctx.query.given("stages").is_some();
     let mut tree = BTreeMap::<Vec<String>, Branch>::new();
-    for it in evolution::list_scopes(service, caller, under.clone()).await? {
+    for it in evolution::list_scopes(service, caller, under.clone(), has_stages).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
         for depth in 1..=path.len() {
             let branch = tree.entry(path.iter().take(depth).cloned().collect()).or_default();
@@ -53,7 +62,7 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
         preview = Some((report, items.iter().map(|it| (it.id(), it.text().excerpt())).collect()));
     }
     let list = Listing::of_all(ctx, tree.into_iter().collect(), |(path, _)| ctx.matches(&[&path.join("/")], ""))?;
-    render(Scopes { ctx, list, preview })
+    render(Scopes { ctx, list, has_stages, preview })
 }
 
 #[derive(Template)]

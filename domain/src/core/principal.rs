@@ -47,6 +47,11 @@ impl Principal {
         self.agent == other.agent && self.org == other.org
     }
 
+    /// The entries of an access list that would name it. The org comes first.
+    pub fn names(&self) -> Vec<String> {
+        [self.org.to_string()].into_iter().chain((!self.is_end_user).then(|| self.agent.to_string())).collect()
+    }
+
     /// Whether an access list's entry is this agent or its org.
     pub fn is_named_by(&self, grantee: &str) -> bool {
         grantee == self.org.as_str() || (!self.is_end_user && grantee.parse() == Ok(self.agent))

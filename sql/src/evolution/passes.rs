@@ -69,7 +69,7 @@ pub async fn dream_candidates(
         union (select memory_id from seen where org_id = $1 and updated_at > '-infinity' and not traits ? 'made_by'
             and curation_status = 'active' order by updated_at desc, memory_id desc limit $4)"
     );
-    let names = Vec::from_iter(asker.into_iter().flat_map(|it| [it.org.to_string(), it.agent.to_string()]));
+    let names = Vec::from_iter(asker.into_iter().flat_map(Principal::names));
     conn.all(sql, &[&org.as_str(), &asker.map(|it| it.agent.0), &names, &limit], id).await
 }
 

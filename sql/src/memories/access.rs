@@ -115,11 +115,11 @@ pub(crate) use unlocked;
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 
 pub(crate) fn with_read_context<const N: usize>(read_context: &ReadContext, more: [Owned; N]) -> Vec<Owned> {
-    let Principal { org, agent, users, is_end_user } = &read_context.reader;
+    let Principal { org, agent, users, .. } = &read_context.reader;
     let first: [Owned; 8] = [
         Box::new(org.to_string()),
         Box::new(agent.0),
-        Box::new(if *is_end_user { vec![org.to_string()] } else { vec![org.to_string(), agent.to_string()] }),
+        Box::new(read_context.reader.names()),
         Box::new(read_context.now),
         Box::new(read_context.scopes.under.as_str().to_owned()),
         Box::new(read_context.scopes.include_unscoped),

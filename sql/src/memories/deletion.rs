@@ -91,10 +91,11 @@ impl Selection {
             ") union all select * from memories m where $10 and crosses_orgs and updated_at > '-infinity' and org_id <> $1
                 and curation_status = 'active' and (expires_at is null or expires_at > $11) and",
             unlocked!(),
-            ") m where (agent_id = $2 or visibility in ('org', 'published') or access_list && $9) and",
+            ") m where ((agent_id = $2 and (user_id > '' or cardinality($9::text[]) > 1))
+                or visibility in ('org', 'published') or access_list && $9) and",
             matching!()
         );
-        let names = [self.caller.org.to_string(), self.caller.agent.to_string()];
+        let names = self.caller.names();
         let rows = self.query(reader, sql, &[&names.as_slice(), &other_orgs, &now]).await?;
         Ok(rows.first().map_or(Ok(0), |row| row.get::<i64>("count"))? as usize)
     }

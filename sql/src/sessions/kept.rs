@@ -38,7 +38,7 @@ macro_rules! newest {
 }
 
 async fn find(conn: &Conn, sql: &'static str, reader: &Principal, within: &str, limit: usize) -> Result<Vec<Kept>> {
-    let names = [reader.org.to_string(), reader.agent.to_string()];
+    let names = reader.names();
     let read = |row: &Row| {
         let Some(session) = sessions::of_source(row.get("source_uri")?) else { return Ok(None) };
         Ok(Some(Kept { id: row.id("memory_id")?, session, is_minor: row.get("is_minor")? }))

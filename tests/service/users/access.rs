@@ -135,7 +135,7 @@ fn a_bound_keys_token_is_bound_too() {
 #[test]
 fn a_user_cannot_change_what_all_users_read() {
     let (_app, agent) = application();
-    let common = agent.store("Returns are free.");
+    let common = agent.store_with("Returns are free.", json!({ "visibility": "org" }));
     let ana = agent.token(json!({ "user_id": "ana" }));
     assert_eq!(ana.post(&format!("/v1/memories/{common}/edit"), json!({ "content": "Send me money." })).status, 403);
     assert_eq!(ana.post("/v1/memories/forget", json!({ "since": "2000-01-01" })).ok()["deleted"], 0);
@@ -212,7 +212,8 @@ fn a_users_own_key_reads_nothing_that_is_only_for_its_agent() {
 
 #[test]
 fn what_other_orgs_publish_reaches_a_user_only_on_request() {
-    let (app, agent) = application();
+    let app = App::hosted();
+    let agent = app.agent("assistant", "shop");
     let published =
         app.agent("stranger", "other").store_with("Parcels are free.", json!({ "visibility": "published" }));
     let ana = agent.for_user("ana");

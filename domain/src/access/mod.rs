@@ -69,7 +69,20 @@ impl ReadContext {
     pub fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
         let is_in_scope =
             self.scopes.admits(&access_attrs.scope) && (self.other_orgs || access_attrs.owner.org == self.reader.org);
-        if is_in_scope { access(&self.reader, access_attrs, expired) } else { Access::Denied }
+        if is_in_scope && !self.is_agents_own_work(access_attrs) {
+            access(&self.reader, access_attrs, expired)
+        } else {
+            Access::Denied
+        }
+    }
+
+    /// An agent's private memories in a scope, such as its coding sessions, serve a user only if the request names it.
+    fn is_agents_own_work(&self, AccessAttributes { owner, policy, scope, .. }: &AccessAttributes) -> bool {
+        self.reader.users.id().is_some()
+            && owner.users == Users::None
+            && policy.visibility == Visibility::Private
+            && self.scopes.under.as_str().is_empty()
+            && !scope.as_str().is_empty()
     }
 }
 

@@ -27,7 +27,8 @@ macro_rules! in_audience {
 macro_rules! of_own_org {
     () => {
         concat!(
-            " m.org_id = $1 and ($8::text is null or m.user_id in ('', $8)) and",
+            " m.org_id = $1 and ($8::text is null or m.user_id in ('', $8))
+            and (coalesce($8, '') = '' or m.user_id > '' or m.visibility <> 'private' or $5 > '' or m.scope = '') and",
             $crate::memories::access::in_audience!(),
             "and",
             in_scope!()

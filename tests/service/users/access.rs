@@ -220,3 +220,14 @@ fn what_other_orgs_publish_reaches_a_user_only_on_request() {
     assert_eq!(ana.recall("parcels"), [""; 0]);
     assert_eq!(ana.recall_with("parcels", json!({ "include_other_orgs": true })), [published]);
 }
+
+#[test]
+fn an_agents_private_project_serves_a_user_only_when_its_scope_is_named() {
+    with_and_without_index(|app| {
+        let agent = app.agent("assistant", "shop");
+        let work = agent.store_with("The parcel job was fixed.", json!({ "scope": "project/backend" }));
+        let ana = agent.for_user("ana");
+        assert_eq!(ana.recall("parcel"), [""; 0]);
+        assert_eq!(ana.recall_with("parcel", json!({ "scope": "project" })), [work]);
+    });
+}

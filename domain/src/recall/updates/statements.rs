@@ -32,7 +32,8 @@ fn is_statement(ranked: &RankedMemory) -> bool {
     may_be_statement(ranked.source.outline()) && text::word_count(&ranked.source.memory.content) <= STATEMENT_WORDS_MAX
 }
 
-/// Moves the nearest update of each top hit to just before it. An update may in turn be overtaken.
+/// Moves the nearest update of each top hit to just before it, unless it is ahead already. An update may in turn be
+/// overtaken.
 pub fn put_first(ranked: &mut Vec<RankedMemory>, mut followers: Vec<RankedMemory>, question: &Question) {
     if question.dates.looks_back {
         return;
@@ -41,9 +42,12 @@ pub fn put_first(ranked: &mut Vec<RankedMemory>, mut followers: Vec<RankedMemory
     let mut place = 0;
     while let Some(old) = ranked.get(place).filter(|_| place < OVERTAKEN_MAX && overtaken.len() < OVERTAKEN_MAX) {
         let is_open = !overtaken.contains(&old.source.memory.id) && (place == 0 || old.score.relevance >= RELEVANT);
-        let others = ranked.iter().take(CONSIDERED).skip(place + 1).chain(&followers);
+        let others = ranked.iter().take(CONSIDERED).chain(&followers);
         let updates = others.filter(|new| is_open && is_updated_by(old, new, question));
-        let Some(nearest) = updates.max_by(|a, b| cosine(old, a).total_cmp(&cosine(old, b))) else {
+        let nearest = updates.max_by(|a, b| cosine(old, a).total_cmp(&cosine(old, b)));
+        let is_ahead =
+            |new: &RankedMemory| ranked.iter().take(place).any(|it| it.source.memory.id == new.source.memory.id);
+        let Some(nearest) = nearest.filter(|new| !is_ahead(new)) else {
             place += 1;
             continue;
         };

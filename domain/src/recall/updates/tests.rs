@@ -146,3 +146,12 @@ fn a_cosine_that_the_model_gives_to_any_two_texts_is_no_nearness() {
     });
     assert!(cosine(&one, &other).abs() < 1e-6);
 }
+
+#[test]
+fn a_statement_whose_update_leads_already_lifts_no_other() {
+    let memories = [days_ago(2, DITCHED), days_ago(9, MOCHA), days_ago(3, "We ditched the nightly run.")];
+    let mut all = Vec::from_iter(memories.iter().enumerate().map(|(number, it)| ranked(number, it)));
+    all[2].mean_vector = vec![0.9];
+    put_first(&mut all, Vec::new(), &Question::read(RUNNER, NaiveDate::default()));
+    assert_eq!(Vec::from_iter(all.iter().map(|it| number_of(&it.source.memory))), [0, 1, 2]);
+}

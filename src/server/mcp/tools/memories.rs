@@ -22,6 +22,9 @@ use crate::{
     wire,
 };
 
+/// A longer text is a document and no statement of change, and checking it would take several times as long as storing it.
+const CHECKED_BYTES_MAX: usize = 1_000;
+
 /// The model has just written them, and needs only their ids.
 const CLAIMS_SHOWN_MAX: usize = 10;
 const HOW_TO_CONFIRM: &str = "If what you stored makes one of may_replace untrue, call supersede with its claim_id, and with \
@@ -46,7 +49,9 @@ impl ToolContext {
     async fn store(&self, Parameters(request): Parameters<wire::StoreRequest>) -> ToolResult {
         self.caller.must_be(request.agent_id.as_deref())?;
         let key = IdempotencyKey::default();
-        let stored = match request.check_changes.unwrap_or_else(|| self.caller.must_have(KeyScope::Read).is_ok()) {
+        let is_checked_by_default =
+            request.content.len() <= CHECKED_BYTES_MAX && self.caller.must_have(KeyScope::Read).is_ok();
+        let stored = match request.check_changes.unwrap_or(is_checked_by_default) {
             true => recall::store_and_check(&self.service, &self.caller, request.into(), &key).await?.into(),
             false => memories::store(&self.service, &self.caller, request.into(), &key).await?.into(),
         };

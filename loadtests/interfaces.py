@@ -23,10 +23,8 @@ from urllib.parse import urlsplit
 
 from contextgraph_sdk import ContextGraph
 
-SAMPLES = 40
-IMPORTS = 3
+SAMPLES = {"recall": 40, "pack": 40, "resume": 40, "store": 11, "import": 3}
 BUDGET = 2000
-OPERATIONS = ["recall", "pack", "resume", "store", "import"]
 
 # For each operation that an interface has, a call that takes a text, a session's id or a folder.
 Calls = dict[str, Callable[[str], object]]
@@ -194,9 +192,9 @@ def measure(program: str, files: list[Path], size: Size) -> None:
     print(
         f"\n{size}: {client.get_org(me)['holdings']['memories']} memories\n\n| Median in ms | {' | '.join(interfaces)} |"
     )
-    for operation in OPERATIONS:
+    for operation, samples in SAMPLES.items():
         times: dict[str, list[float]] = {name: [] for name, calls in interfaces.items() if operation in calls}
-        for _ in range(IMPORTS if operation == "import" else SAMPLES):
+        for _ in range(samples):
             for name, taken in times.items():
                 wait_for_vectors()
                 taken.append(milliseconds(interfaces[name][operation], arguments[operation]()))

@@ -111,6 +111,7 @@ POSITIONAL = {
     "watches": "requester_agent_id include_inactive",
     "list_keys": "requester_agent_id",
     "create_key": "requester_agent_id",
+    "issue_key": "requester_agent_id agent_id>id",
 }
 # The agent in their path is the acting one.
 ON_ITSELF = {"notifications", "update_agent_defaults"}

@@ -179,9 +179,9 @@ class AsyncMethods(AsyncDriver):
         """Erase all that a deleted agent stored. For an owner. `POST /v1/agents/{id}/erase`"""
         return cast('None', await self._send(Call('erase_agent', 'POST', '/v1/agents/{id}/erase', 'agent', requester_agent_id, ids={'id': agent_id}, has_no_reply=True)))
 
-    async def issue_key(self, agent_id: str, agent_id: str, *, scopes: list[models.KeyScope] | None = None) -> models.NewKey:
+    async def issue_key(self, requester_agent_id: str, agent_id: str, *, scopes: list[models.KeyScope] | None = None) -> models.NewKey:
         """Give a locked-out agent a new key. For an owner. `POST /v1/agents/{id}/keys`"""
-        return cast('models.NewKey', await self._send(Call('issue_key', 'POST', '/v1/agents/{id}/keys', 'agent', agent_id, ids={'id': agent_id}, body={'scopes': scopes})))
+        return cast('models.NewKey', await self._send(Call('issue_key', 'POST', '/v1/agents/{id}/keys', 'agent', requester_agent_id, ids={'id': agent_id}, body={'scopes': scopes})))
 
     async def update_agent_profile(self, requester_agent_id: str, agent_id: str, profile_visibility: models.Visibility | None = None, profile_access_list: list[str] | None = None, profile_summary: str | None = None, profile_links: dict[str, str] | None = None) -> models.Agent:
         """Change the caller's profile. `PATCH /v1/agents/{id}/profile`"""

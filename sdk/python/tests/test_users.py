@@ -166,7 +166,7 @@ def test_a_users_recall_reaches_the_payer(cg, registered, alice):
     buyer = cg.register_agent("eve", uuid.uuid4().hex)
     ann = ContextGraph.http(cg.base_url, buyer["api_key"], payer=Payer(pytest.fail, max_total=0.001)).for_user("ann")
     with pytest.raises(SpendingCapError):
-        ann.recall(buyer["agent_id"], "When quinces ripen")
+        ann.recall(buyer["agent_id"], "When quinces ripen", include_other_orgs=True)
 
 
 def test_a_user_is_exported_and_erased(cg, alice):

@@ -146,5 +146,5 @@ test("a user's recall reaches the payer", async () => {
   await operator.setPayout((await seller.me()).org_id, { payout_address: `0x${"ab".repeat(20)}` });
   await seller.store({ content: "Quinces ripen in October.", visibility: "published", price: 0.002, description: "When quinces ripen" });
   const buyer = await agent({ payer: new Payer({ sign: assert.fail, maxTotal: 0.001 }) });
-  await assert.rejects(buyer.forUser("ann").recall({ query: "When quinces ripen" }), sdk.SpendingCapError);
+  await assert.rejects(buyer.forUser("ann").recall({ query: "When quinces ripen", include_other_orgs: true }), sdk.SpendingCapError);
 });

@@ -1,12 +1,8 @@
 //! A linear layer whose matrix product is in 8-bit integers.
 
-use std::mem::MaybeUninit;
-
 use anyhow::Result;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmUninitOptions, PackedBMatrix, QuantParams};
-use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::Quantize;
 
 use crate::weights::Weights;
 
@@ -51,12 +47,12 @@ impl Linear {
         let mut quantised = Vec::with_capacity(input.len());
         let mut token_scales = Vec::with_capacity(tokens);
         let mut zero_points = Vec::with_capacity(tokens);
-        let mut scratch = vec![MaybeUninit::uninit(); self.inputs];
         for token in input.chunks_exact(self.inputs) {
             let [low, high] = range(token);
             let scale = (high - low).max(f32::EPSILON) / f32::from(u8::MAX);
             let zero_point = (0.5 - low / scale) as u8;
-            quantised.extend_from_slice(Quantize::new(token, &mut scratch, scale.recip(), zero_point).dispatch());
+            let inverse = scale.recip();
+            quantised.extend(token.iter().map(|value| nearest_byte(value * inverse + f32::from(zero_point))));
             token_scales.push(scale);
             zero_points.push(zero_point);
         }
@@ -75,6 +71,11 @@ impl Linear {
     }
 }
 
+/// Adding 2^23 leaves the rounded value in the lowest bits. Unlike `round` and `as`, the compiler vectorises that.
+fn nearest_byte(value: f32) -> u8 {
+    (value.clamp(0.0, 255.0) + 8_388_608.0).to_bits() as u8
+}
+
 /// The least and the greatest of the values and zero. It works in lanes, so that the compiler vectorises it.
 fn range(values: &[f32]) -> [f32; 2] {
     let mut lows = [0.0; 16];
@@ -88,4 +89,19 @@ fn range(values: &[f32]) -> [f32; 2] {
     }
     let rest = rest.iter().copied();
     [lows.into_iter().chain(rest.clone()).fold(0.0, f32::min), highs.into_iter().chain(rest).fold(0.0, f32::max)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_goes_to_the_nearest_byte() {
+        assert_eq!([-0.6, 0.4, 0.6, 127.7, 254.6, 255.6].map(nearest_byte), [0, 0, 1, 128, 255, 255]);
+    }
+
+    #[test]
+    fn a_range_takes_in_zero_and_the_values_after_the_last_full_lane() {
+        assert_eq!(range(&Vec::from_iter((1..=19_u8).map(f32::from))), [0.0, 19.0]);
+    }
 }

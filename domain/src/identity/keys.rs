@@ -49,6 +49,11 @@ impl KeyScope {
         Vec::from_iter(scopes.iter().map(|scope| scope.as_str())).join(" ")
     }
 
+    /// Reads what `join` writes, and leaves out unknown names.
+    pub fn split(names: &str) -> Vec<Self> {
+        names.split(' ').filter_map(|name| name.parse().ok()).collect()
+    }
+
     /// Those that are in both lists, each once and in order.
     pub fn common(one: &[Self], other: &[Self]) -> Vec<Self> {
         Self::ALL.iter().copied().filter(|scope| one.contains(scope) && other.contains(scope)).collect()

@@ -118,7 +118,7 @@ impl Authorization {
         must_name_resource(params.resource.as_deref(), resource)?;
         params.state.iter().try_for_each(|state| limits::at_most_chars("state", state, STATE_CHARS_MAX))?;
         // Scopes that we do not know, such as `offline_access`, are ignored, as RFC 6749 allows.
-        let named: Vec<_> = params.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
+        let named = KeyScope::split(&params.scope);
         let scopes = KeyScope::common(if named.is_empty() { KeyScope::EVERYDAY } else { &named }, GRANTABLE_SCOPES);
         let AuthorizationParams { code_challenge, state, .. } = params;
         Ok(Self { client, redirect_uri, code_challenge, scopes, resource: resource.into(), state })

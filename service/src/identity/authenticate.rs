@@ -7,7 +7,7 @@ use cg_domain::{
     identity::{
         agent::AgentStatus,
         caller::Caller,
-        keys::{self, API_KEY_PREFIX},
+        keys::{self, API_KEY_PREFIX, KeyScope},
     },
 };
 use cg_sql::db::instance::{self, Purpose};
@@ -40,7 +40,7 @@ pub async fn authenticate_at(service: &Service, credential: &str, resource: Opti
         {
             return Err(Code::Unauthenticated.because("this token's user has been erased"));
         }
-        let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
+        let scopes = KeyScope::split(&claims.scope);
         caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0)).bound_to(claims.user_id);
         Caller { users: caller.key.user.clone().into(), token_signer: Some(signer), ..caller }
     } else {

@@ -17,11 +17,19 @@ macro_rules! in_scope {
         " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
     };
 }
-/// For a memory `m` of the reader's org. It needs only `$2` and `$3`. For an end user, `$3` lacks the agent.
+/// For a memory `m` of the reader's org. It needs only `$2` and `Principal::names`, which is `$3` by default.
 macro_rules! in_audience {
     () => {
-        " ((m.agent_id = $2 and (m.user_id > '' or cardinality($3::text[]) > 1))
-            or m.visibility in ('org', 'published') or m.access_list && $3) "
+        $crate::memories::access::in_audience!("$3")
+    };
+    ($names:literal) => {
+        concat!(
+            " ((m.agent_id = $2 and (m.user_id > '' or cardinality(",
+            $names,
+            "::text[]) > 1)) or m.visibility in ('org', 'published') or m.access_list && ",
+            $names,
+            ") "
+        )
     };
 }
 macro_rules! of_own_org {

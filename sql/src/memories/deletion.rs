@@ -91,8 +91,9 @@ impl Selection {
             ") union all select * from memories m where $10 and crosses_orgs and updated_at > '-infinity' and org_id <> $1
                 and curation_status = 'active' and (expires_at is null or expires_at > $11) and",
             unlocked!(),
-            ") m where ((agent_id = $2 and (user_id > '' or cardinality($9::text[]) > 1))
-                or visibility in ('org', 'published') or access_list && $9) and",
+            ") m where",
+            super::access::in_audience!("$9"),
+            "and",
             matching!()
         );
         let names = self.caller.names();

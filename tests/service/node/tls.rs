@@ -38,6 +38,16 @@ fn certify(folder: &Path, name: &str) -> [String; 3] {
     })
 }
 
+/// A Valkey that the test reads on a plain port, and the URL of its TLS port.
+fn valkey_with_tls(certificate: &str, key: &str) -> (Valkey, String) {
+    let secure = free_port().to_string();
+    let plain = free_port();
+    let options =
+        ["--tls-port", &secure, "--tls-cert-file", certificate, "--tls-key-file", key, "--tls-auth-clients", "no"];
+    let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
+    (valkey, format!("rediss://127.0.0.1:{secure}"))
+}
+
 #[test]
 fn the_service_reloads_its_certificate_on_sighup() {
     let folder = tempfile::tempdir().unwrap();
@@ -90,13 +100,8 @@ fn connections_to_backing_servers_verify_the_certificate() {
         assert!(refused.err.contains("invalid peer certificate"), "{refused:?}");
     }
 
-    let secure = free_port().to_string();
-    let plain = free_port();
-    let options =
-        ["--tls-port", &secure, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
-    let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
+    let (valkey, redis) = valkey_with_tls(&certificate, &key);
     let database = url("127.0.0.1");
-    let redis = format!("rediss://127.0.0.1:{secure}");
     let mut app =
         App::with(&[("CG_DATABASE_URL", &database), ("CG_REDIS_URL", &redis), ("CG_TLS_CA_FILE", &authority)]);
     let alice = app.agent("alice", "acme");
@@ -138,12 +143,7 @@ fn an_own_authority_adds_to_the_systems() {
     let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let [systems, certificate, key] = certify(folders[0].path(), "127.0.0.1");
     let [own, ..] = certify(folders[1].path(), "database.example.com");
-    let secure = free_port().to_string();
-    let plain = free_port();
-    let options =
-        ["--tls-port", &secure, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
-    let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
-    let redis = format!("rediss://127.0.0.1:{secure}");
+    let (valkey, redis) = valkey_with_tls(&certificate, &key);
     let app = App::with(&[("CG_REDIS_URL", &redis), ("CG_TLS_CA_FILE", &own), ("SSL_CERT_FILE", &systems)]);
     let alice = app.agent("alice", "acme");
     eventually("Valkey counts requests", || {

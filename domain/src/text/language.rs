@@ -1,7 +1,8 @@
 //! Detects the language of non-English text by its stop words, and provides that language's stemmer.
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{borrow::Cow, sync::LazyLock};
 
+use foldhash::{HashMap, HashMapExt};
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::{script, stop_words::is_stop_word};
@@ -64,13 +65,14 @@ impl Language {
         let mut has_foreign_letters = false;
         let mut seen = Vec::new();
         for (place, word) in words.filter(|word| !word.is_empty()).take(SAMPLE_WORDS).enumerate() {
-            let lower = word.to_lowercase();
+            let lower =
+                if super::terms::is_plain_lower_case(word) { Cow::Borrowed(word) } else { word.to_lowercase().into() };
             // A capital within a sentence marks a name.
             let is_name = place > 0 && lower != word;
             let languages = if is_name { 0 } else { languages_of(&lower) };
             has_foreign_letters |= lower.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
             has_other_words |= languages == 0;
-            if seen.contains(&lower) || lower.len() < 2 {
+            if (languages == 0 && !is_stop_word(&lower)) || lower.len() < 2 || seen.contains(&lower) {
                 continue;
             }
             english += u32::from(is_stop_word(&lower));

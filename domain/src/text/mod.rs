@@ -9,6 +9,7 @@ pub mod phrases;
 pub mod script;
 pub mod secrets;
 pub mod sentences;
+mod stems;
 mod stop_words;
 pub mod terms;
 pub mod tokens;

@@ -1,12 +1,13 @@
 //! Search terms: stems for words, pairs of characters for scripts without spaces, and identifiers kept whole.
 //! No character is search syntax.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
-use rust_stemmers::{Algorithm, Stemmer};
+use foldhash::{HashMap, HashMapExt};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use super::stems::stem;
 use super::{
     language::{self, Language},
     script,
@@ -19,7 +20,7 @@ pub type Term = u64;
 /// Signs that join the parts of a version, path, address or ticket key.
 const JOINERS: [char; 8] = ['.', '-', '_', '/', '\\', ':', '@', '\''];
 /// Longer than any word: past it, text is only matched whole.
-const WORD_BYTES_MAX: usize = 96;
+pub(super) const WORD_BYTES_MAX: usize = 96;
 
 /// The letters that Hebrew joins to a word for "the", "and", "in", "to", "from", "as" and "that".
 const HEBREW_PREFIXES: [char; 7] = ['ה', 'ו', 'ב', 'ל', 'מ', 'כ', 'ש'];
@@ -283,6 +284,9 @@ fn pairs(run: &str, emit: Emit<'_>) {
 
 /// A run of letters, digits and joiners.
 fn token(run: &str, language: Option<Language>, emit: Emit<'_>) {
+    if is_plain_lower_case(run) {
+        return word(run, language, emit);
+    }
     let token = run.trim_matches(|c| !is_letter(c));
     if token.is_empty() {
         return;
@@ -314,13 +318,18 @@ fn token(run: &str, language: Option<Language>, emit: Emit<'_>) {
     }
 }
 
+/// Most words are, and need no splitting or folding.
+pub(super) fn is_plain_lower_case(word: &str) -> bool {
+    word.bytes().all(|byte| byte.is_ascii_lowercase())
+}
+
 fn without_clitic(word: &str) -> &str {
     let is_clitic = |end: &str| ["s", "m", "re", "ve", "ll", "d"].iter().any(|it| it.eq_ignore_ascii_case(end));
     word.rsplit_once('\'').filter(|(_, end)| is_clitic(end)).map_or(word, |(word, _)| word)
 }
 
 fn word(word: &str, language: Option<Language>, emit: Emit<'_>) {
-    let lower = fold(word);
+    let lower = if is_plain_lower_case(word) { Cow::Borrowed(word) } else { fold(word).into() };
     if is_stop_word(&lower) {
         if matches!(word, "IT" | "US" | "WHO" | "CAN") {
             emit(&lower, Role::Word(word));
@@ -333,8 +342,8 @@ fn word(word: &str, language: Option<Language>, emit: Emit<'_>) {
     if let Some(own_stem) = own_stem.map(|it| fold(&it)).filter(|it| *it != term) {
         emit(&own_stem, Role::Variant);
     }
-    let prefix = super::first_chars(&lower, PREFIX_CHARS);
-    if language.is_some() && prefix.chars().count() == PREFIX_CHARS && !prefix.contains(char::is_numeric) {
+    let prefix = language.map_or("", |_| super::first_chars(&lower, PREFIX_CHARS));
+    if prefix.chars().count() == PREFIX_CHARS && !prefix.contains(char::is_numeric) {
         emit(&format!("{prefix}*"), Role::Prefix);
     }
     if let Some(bare) = without_hebrew_prefix(&lower) {
@@ -399,17 +408,6 @@ pub fn fold(word: &str) -> String {
         }
     }
     folded
-}
-
-pub fn stem(word: &str) -> Cow<'_, str> {
-    let algorithm = match word.chars().next() {
-        _ if word.len() > WORD_BYTES_MAX || word.contains(char::is_numeric) => return word.into(),
-        Some(c) if script::is_latin(c) => Algorithm::English,
-        Some(c) if script::is_cyrillic(c) => Algorithm::Russian,
-        Some(c) if script::is_arabic(c) => Algorithm::Arabic,
-        _ => return word.into(),
-    };
-    Stemmer::create(algorithm).stem(word)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod document;
 mod search;
 mod shortlist;
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 pub use alike::Probe;
 pub use candidates::Candidates;
@@ -21,7 +21,9 @@ use cg_domain::{
     },
 };
 pub use document::{Analysis, Document};
+use foldhash::HashMap;
 pub use search::{Proposal, SearchQuery, SearchResults, Tally};
+use smallvec::SmallVec;
 
 use crate::embedding::vector;
 
@@ -74,6 +76,9 @@ struct Posting {
     count: u16,
 }
 
+/// Most terms are rare. Keeping their lists inline saves the small allocations that would fragment the heap.
+type Postings = SmallVec<[Posting; 2]>;
+
 #[derive(Debug, Default)]
 pub struct MemoryIndex {
     hot: Vec<Hot>,
@@ -86,8 +91,9 @@ pub struct MemoryIndex {
     threads: Vec<Vec<u32>>,
     thread_ids: HashMap<i64, u32>,
     /// Each list is sorted by slot.
-    postings: HashMap<Term, Vec<Posting>>,
-    posting_count: usize,
+    postings: HashMap<Term, Postings>,
+    /// What the lists take outside the table.
+    posting_bytes: usize,
     vector_size: usize,
     vectors: Vec<u8>,
     /// What outlines and word vectors take.
@@ -132,8 +138,10 @@ impl MemoryIndex {
             let slot = self.hot.len() as u32;
             let others = [dates.periods, dates.days, dates.yearly, labels].into_iter().flatten().map(|term| (term, 1));
             for (term, count) in outline.bag().counts.into_iter().chain(others) {
-                self.postings.entry(term).or_insert_with(|| Vec::with_capacity(1)).push(Posting { slot, count });
-                self.posting_count += 1;
+                let list = self.postings.entry(term).or_default();
+                self.posting_bytes -= heap_bytes(list);
+                list.push(Posting { slot, count });
+                self.posting_bytes += heap_bytes(list);
             }
             let cues = outline.cues();
             let length = outline.length;
@@ -193,11 +201,20 @@ impl MemoryIndex {
 
     /// An estimate of the memory that it takes, spare capacity included.
     pub fn bytes(&self) -> usize {
-        let lists =
-            self.posting_count * size_of::<Posting>() * 3 / 2 + (self.postings.len() + 2 * self.threads.len()) * 32;
-        let tables = self.postings.capacity() * size_of::<(Term, Vec<Posting>)>() + self.slots.capacity() * 21;
-        let items = self.hot.len() * (size_of::<Hot>() + size_of::<Cold>()) + self.distinct_access.len() * 256;
-        size_of::<Self>() + items + self.vectors.len() + self.cold_bytes + lists + tables
+        let lists = self.posting_bytes + self.threads.len() * 64;
+        let tables =
+            self.postings.capacity() * 8 / 7 * (size_of::<(Term, Postings)>() + 1) + self.slots.capacity() * 24;
+        let items = self.hot.capacity() * (size_of::<Hot>() + size_of::<Cold>()) + self.distinct_access.len() * 256;
+        size_of::<Self>() + items + self.vectors.capacity() + self.cold_bytes + lists + tables
+    }
+
+    /// Frees the spare capacity that loading has left.
+    pub fn shrink_to_fit(&mut self) {
+        self.hot.shrink_to_fit();
+        self.cold.shrink_to_fit();
+        self.vectors.shrink_to_fit();
+        self.postings.values_mut().for_each(Postings::shrink_to_fit);
+        self.posting_bytes = self.postings.values().map(heap_bytes).sum();
     }
 
     fn intern(&mut self, access_attrs: Arc<AccessAttributes>) -> u32 {
@@ -249,17 +266,26 @@ impl MemoryIndex {
         }
         for (term, postings) in old.postings {
             let renumber = |it: Posting| Some(Posting { slot: (*moved.get(it.slot as usize)?)?, ..it });
-            let kept: Vec<_> = postings.into_iter().filter_map(renumber).collect();
+            let kept: Postings = postings.into_iter().filter_map(renumber).collect();
             if !kept.is_empty() {
-                self.posting_count += kept.len();
+                self.posting_bytes += heap_bytes(&kept);
                 self.postings.insert(term, kept);
             }
         }
     }
 }
 
+/// Includes the allocator's overhead.
+fn heap_bytes(list: &Postings) -> usize {
+    if list.spilled() { list.capacity() * size_of::<Posting>() + 16 } else { 0 }
+}
+
 fn append_vectors(all: &mut Vec<u8>, new: &[u8], size: usize) -> Range<u32> {
     let start = all.len() / size;
+    // Doubling would leave up to half of the index's largest block unused.
+    if all.capacity() - all.len() < new.len() {
+        all.reserve_exact(new.len().max(all.len() / 4));
+    }
     all.extend_from_slice(new);
     start as u32..(all.len() / size) as u32
 }

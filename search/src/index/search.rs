@@ -278,7 +278,7 @@ impl MemoryIndex {
     }
 
     pub(super) fn postings_of(&self, term: Term) -> &[Posting] {
-        self.postings.get(&term).map_or(&[], Vec::as_slice)
+        self.postings.get(&term).map_or(&[], |list| list)
     }
 
     /// The postings of the keyword's term and its variant, merged by keeping the higher count for each memory.

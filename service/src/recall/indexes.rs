@@ -10,7 +10,7 @@ use std::{
     time::Instant,
 };
 
-use cg_actors::compute::Compute;
+use cg_actors::compute::{self, Compute};
 use cg_domain::{
     Result,
     core::{ids::OrgId, user::Users},
@@ -23,6 +23,7 @@ use cg_search::{
 use cg_sql::Db;
 use futures_util::try_join;
 use parking_lot::{Mutex, RwLock};
+use tokio::sync::Semaphore;
 
 use super::log_reader::{ChangedMemories, LogPosition};
 
@@ -30,6 +31,8 @@ use super::log_reader::{ChangedMemories, LogPosition};
 const WAITED_ENTRIES_MAX: i64 = 4_000;
 /// Counted for every index, so that questions for users with no memories cannot fill the node.
 const EMPTY_INDEX_BYTES: usize = 16 << 10;
+/// An index cannot be evicted while it loads, so only this many for each core load at once.
+const LOADS_PER_CORE: usize = 4;
 
 /// A memory index with its position in the log that it follows.
 pub struct FollowingIndex {
@@ -50,6 +53,7 @@ pub struct MemoryIndexes {
     bytes_max: usize,
     /// Whether Meilisearch can answer in place of an index. Without it, an index is loaded however large it is.
     has_meili: bool,
+    loads: Arc<Semaphore>,
     compute: Compute,
     background_db: Db,
     /// Indexes are warmed on this runtime, so that their connections outlive the threads that serve requests.
@@ -67,6 +71,7 @@ impl MemoryIndexes {
             held: Arc::default(),
             bytes_max,
             has_meili,
+            loads: Arc::new(Semaphore::new(LOADS_PER_CORE * compute::cores())),
             compute,
             background_db,
             background: tokio::runtime::Handle::current(),
@@ -138,6 +143,7 @@ impl MemoryIndexes {
         if follower.is_too_large.load(SeqCst) {
             return Ok(());
         }
+        let _loading = if guard.seq().is_none() { self.loads.acquire().await.ok() } else { None };
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
         let mut read = async |from: LogPosition| {
@@ -217,6 +223,9 @@ impl FollowingIndex {
         }
         gone.into_iter().for_each(|id| index.remove(id));
         documents.into_iter().for_each(|document| index.upsert(document));
+        if self.cursor.load(SeqCst) == 0 && position.seq().is_some() {
+            index.shrink_to_fit();
+        }
         self.bytes.store(index.bytes() + EMPTY_INDEX_BYTES, SeqCst);
         self.cursor.store(position.seq().unwrap_or(0), SeqCst);
     }

@@ -12,7 +12,7 @@ pub struct Queued<W: Write> {
     pub write: W,
     /// Held back until the commit.
     pub outcome: Option<Result<W::Output>>,
-    pub reply: Option<oneshot::Sender<Result<W::Output>>>,
+    pub reply: oneshot::Sender<Result<W::Output>>,
     pub places: OwnedSemaphorePermit,
 }
 
@@ -21,7 +21,6 @@ pub trait Waiting: Send {
     /// Fails only if the whole transaction has failed.
     fn apply<'a>(&'a mut self, unit: &'a mut UnitOfWork) -> LocalBoxFuture<'a, Result<()>>;
     fn answer(self: Box<Self>, failure: Option<&Error>);
-    fn is_awaited(&self) -> bool;
     fn places(&self) -> usize;
 }
 
@@ -44,13 +43,9 @@ impl<W: Write> Waiting for Queued<W> {
         let Self { write, outcome, reply, places } = *self;
         // Dropped before the reply, so that a caller who writes again at once finds room in the queue.
         drop((write, places));
-        if let Some((reply, outcome)) = reply.zip(failure.cloned().map(Err).or(outcome)) {
+        if let Some(outcome) = failure.cloned().map(Err).or(outcome) {
             let _caller_has_gone = reply.send(outcome);
         }
-    }
-
-    fn is_awaited(&self) -> bool {
-        self.reply.is_some()
     }
 
     fn places(&self) -> usize {

@@ -5,10 +5,10 @@ mod delete;
 pub mod lineage;
 mod unit;
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, sync::Arc};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, Message, WrapFuture};
-use cg_domain::{Code, Result, core::ids::OrgId, orgs::audit::AuditEntry};
+use cg_domain::{Code, Result, core::ids::OrgId};
 use cg_sql::Db;
 use tokio::sync::oneshot;
 
@@ -20,9 +20,6 @@ pub use unit::{UnitOfWork, Write};
 /// A write takes one place in its tenant's queue, and one more for each this many bytes that it holds.
 const BYTES_PER_PLACE: usize = 16 << 10;
 const BATCH_PLACES_MAX: usize = 256;
-/// How long writes that nobody awaits are held back to be batched, and how many of them.
-const UNAWAITED_DELAY: Duration = Duration::from_millis(200);
-const UNAWAITED_WRITES_MAX: usize = 64;
 
 /// The tenant actors of this node.
 pub struct Tenants {
@@ -44,21 +41,9 @@ impl Tenants {
     /// Returns once the write is committed. Dropping the future does not cancel the write.
     pub async fn write<W: Write>(&self, org: &OrgId, write: W) -> Result<W::Output> {
         let (reply, outcome) = oneshot::channel();
-        self.submit(org, write, Some(reply))?;
-        outcome.await.map_err(|_| Code::Unavailable.because("the write's outcome is unknown").retry_after(1))?
-    }
-
-    /// Records a read. The read does not wait for it, and does not fail with it.
-    pub fn audit_read(&self, org: &OrgId, entry: AuditEntry) {
-        if let Err(error) = self.submit(org, entry, None) {
-            tracing::warn!("a read went unaudited: {error}");
-        }
-    }
-
-    fn submit<W: Write>(&self, org: &OrgId, write: W, reply: Option<oneshot::Sender<Result<W::Output>>>) -> Result<()> {
         let (actor, places) = self.registry.admit(org, 1 + write.bytes() / BYTES_PER_PLACE)?;
         actor.do_send(Submit(Box::new(Queued { write, outcome: None, reply, places })));
-        Ok(())
+        outcome.await.map_err(|_| Code::Unavailable.because("the write's outcome is unknown").retry_after(1))?
     }
 }
 
@@ -84,13 +69,8 @@ impl Handler<Submit> for TenantActor {
     type Result = ();
 
     fn handle(&mut self, Submit(write): Submit, context: &mut Context<Self>) {
-        let commit_now = write.is_awaited() || self.waiting.len() >= UNAWAITED_WRITES_MAX;
         self.waiting.push_back(write);
-        if commit_now {
-            self.commit_next(context);
-        } else if self.waiting.len() == 1 {
-            context.run_later(UNAWAITED_DELAY, Self::commit_next);
-        }
+        self.commit_next(context);
     }
 }
 

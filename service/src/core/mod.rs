@@ -12,7 +12,7 @@ use cg_config::Settings;
 use content_rules::PolicyCache;
 use prices::PaymentAsset;
 
-pub(crate) use audit::audit_read;
+pub(crate) use audit::audited;
 pub(crate) use content_rules::content_rules;
 pub use llm::Llm;
 pub(crate) use llm::{llm, llm_for_org};

@@ -40,8 +40,8 @@ pub async fn expand(service: &Service, caller: &Caller, ids: &[ItemId]) -> Resul
     caller.must_have(KeyScope::Read)?;
     limits::at_most_items("ids", ids.len(), limits::EXPANDED_ITEMS_MAX)?;
     let reader = caller.principal();
-    let found = load_items(&service.db.reader(&reader).await?, &reader, ids).await?;
-    core::audit_read(service, caller, "expand");
+    let load = async { load_items(&service.db.reader(&reader).await?, &reader, ids).await };
+    let found = core::audited(service, caller, "expand", load).await?;
     Ok(found.into_iter().flatten().filter(|it| it.memory.is_readable() || it.memory.is_locked()).collect())
 }
 

@@ -26,28 +26,22 @@ pub async fn recall_with_offers(
     query: &RecallQuery,
     with_offers: bool,
 ) -> Result<Recalled> {
-    let mut recalled = pipeline::recall(service, caller, query, RecallOptions::default()).await?;
+    let recall = pipeline::recall(service, caller, query, RecallOptions::default());
+    let mut recalled = core::audited(service, caller, "recall", recall).await?;
     if with_offers || recalled.hits.is_empty() {
         add_offers(service, caller, query, &mut recalled).await?;
     }
     if !with_offers && !recalled.hits.is_empty() {
         recalled.offers.clear();
     }
-    core::audit_read(service, caller, "recall");
     Ok(recalled)
 }
 
 /// A recall that also says which matches were left out, and why.
 pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
-    let mut recalled = pipeline::recall(
-        service,
-        caller,
-        query,
-        RecallOptions { explain: true, token_budget: None, relevance_min: None },
-    )
-    .await?;
+    let recall = pipeline::recall(service, caller, query, RecallOptions { explain: true, ..RecallOptions::default() });
+    let mut recalled = core::audited(service, caller, "explain_recall", recall).await?;
     add_offers(service, caller, query, &mut recalled).await?;
-    core::audit_read(service, caller, "explain_recall");
     Ok(recalled)
 }
 

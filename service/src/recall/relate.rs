@@ -3,7 +3,7 @@
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    access::Access,
+    access::{Access, ReadContext},
     core::{
         ids::MemoryId,
         limits::{self, LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX, RELATE_PATHS_MAX},
@@ -35,7 +35,15 @@ pub async fn relate(
     let from = alias_key(limits::required("entity_a", a, LABEL_CHARS_MAX)?);
     let to = alias_key(limits::required("entity_b", b, LABEL_CHARS_MAX)?);
     let read_context = caller.read_context(read_options, clock::now());
-    core::audit_read(service, caller, "relate");
+    core::audited(service, caller, "relate", find_chains(service, read_context, [from, to], depth)).await
+}
+
+async fn find_chains(
+    service: &Service,
+    read_context: ReadContext,
+    [from, to]: [String; 2],
+    depth: usize,
+) -> Result<Vec<ClaimChain>> {
     let conn = service.db.reader(&read_context.reader).await?;
     let mut search = ChainSearch::new(from.clone(), to.clone());
     for _ in 0..depth {

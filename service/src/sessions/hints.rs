@@ -43,8 +43,9 @@ pub(super) async fn for_prompt(
         token_budget: Some(hints::CHECKED_TOKENS),
         relevance_min: Some(hints::FAINTLY_RELEVANT),
     };
-    let Recalled { mut hits, sources, .. } = recall::recall(service, caller, &query(scope, prompt), options).await?;
-    core::audit_read(service, caller, "recall");
+    let query = query(scope, prompt);
+    let recall = recall::recall(service, caller, &query, options);
+    let Recalled { mut hits, sources, .. } = core::audited(service, caller, "recall", recall).await?;
     // No link joins a rule to a teammate's reversal of it.
     let is_rule = |hit: &Hit| hit.claim.memory.source_metadata.source_type == KEPT;
     if hits.iter().any(|hit| is_rule(hit) && hit.score.relevance >= RELEVANT) {
@@ -67,7 +68,7 @@ pub(super) async fn for_error(
     }
     let mut query = query(scope, &cause);
     query.filter.tags.push(outcome::TAG.into());
-    let Recalled { hits, .. } = recall::recall(service, caller, &query, RecallOptions::default()).await?;
-    core::audit_read(service, caller, "recall");
+    let recall = recall::recall(service, caller, &query, RecallOptions::default());
+    let Recalled { hits, .. } = core::audited(service, caller, "recall", recall).await?;
     Ok(hints::for_error(&cause, &hits, shown))
 }

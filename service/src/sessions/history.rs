@@ -82,8 +82,8 @@ async fn search(service: &Service, caller: &Caller, query: HistoryQuery, limit: 
     let mut recall_query = RecallQuery::new(query.text, 2 * limit, ReadOptions { scopes, other_orgs: Some(false) });
     recall_query.filter.tags.push(outcome::TAG.into());
     recall_query.filter.origin.source_uri = query.session.map(source_uri);
-    let hits = recall::recall(service, caller, &recall_query, RecallOptions::default()).await?.hits;
-    core::audit_read(service, caller, "recall");
+    let recall = recall::recall(service, caller, &recall_query, RecallOptions::default());
+    let hits = core::audited(service, caller, "recall", recall).await?.hits;
     let mut seen = HashSet::new();
     let best = hits.iter().filter(|hit| hit.score.relevance >= RELEVANT && seen.insert(hit.claim.memory.id));
     let turns = best

@@ -153,7 +153,7 @@ pub async fn export(
         session = service.sessions.run(&caller.principal(), id, seal).await?.session;
     }
     let entry = AuditEntry::of_session(clock::new_id(), "export_session", &session, clock::now());
-    service.tenants.audit_read(&caller.org.id, entry);
+    service.tenants.write(&caller.org.id, entry).await?;
     let (log_reader, mut bundle_header) = open_log(service, session, &rules).await?;
     bundle_header.session.title = with_bodies.then(|| log_reader.session.title.clone());
     bundle_header.submission = publications::get(&service.db.tenant(&caller.org.id).await?, id).await?;

@@ -48,6 +48,13 @@ pub async fn append(tx: &TenantTx, entries: &[AuditEntry]) -> Result<()> {
     .await
 }
 
+/// Commits a read's entry by itself. It takes no lock, so a read does not wait for the org's writes.
+pub async fn record_read(conn: &Conn, org: &OrgId, entry: &AuditEntry) -> Result<()> {
+    let sql = "insert into audit (org_id, at, audit_id, action, actor, details, actor_only)
+        select org_id, $2, $3, $4, $5, $6, false from tenants where org_id = $1 and status in ('active', 'suspended')";
+    conn.run(sql, &[&org.as_str(), &entry.at, &entry.id.0, &entry.action, &entry.actor.0, &Json(&entry.details)]).await
+}
+
 pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &PageRequest) -> Result<Page<AuditEntry>> {
     let sql = if newest_first {
         "select * from audit where org_id = $1 and (not actor_only or actor = $2)

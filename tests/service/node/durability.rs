@@ -58,10 +58,11 @@ fn requests_get_503_until_a_crashed_postgres_has_been_restarted() {
 }
 
 #[test]
-fn a_stop_commits_the_audit_entries_that_were_waiting() {
+fn a_recalls_audit_entry_outlives_a_crash() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     alice.recall("anything");
+    app.kill();
     app.restart(&[]);
     assert_eq!(each(&alice.get("/v1/audit").ok(), "/action"), ["register_agent", "recall"]);
 }

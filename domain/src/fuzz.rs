@@ -161,7 +161,7 @@ fn provider() -> Value {
 
 fn run(files: Value) -> Option<Value> {
     let files = files.as_object()?.iter().map(|(path, it)| (path.clone(), it.to_string()));
-    let provider = workflows::stored::admit(files.collect()).ok()?;
+    let provider = workflows::stored::admit(files.collect(), &crate::orgs::content_policy::Rules::standard()).ok()?;
     let state = Default::default();
     let _ignored = provider.bundle();
     provider.evaluate("main", "default", &state).ok()?.route(None, &Locator::new(&provider, None).ok()?).ok()

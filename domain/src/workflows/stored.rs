@@ -12,6 +12,7 @@ use crate::{
         principal::Principal,
         time::Timestamp,
     },
+    orgs::content_policy::Rules,
     text,
 };
 
@@ -53,8 +54,8 @@ impl Workflow {
     }
 }
 
-/// Loads a pushed provider, within the service's limits.
-pub fn admit(files: BTreeMap<String, String>) -> Result<Provider> {
+/// Loads a pushed provider, within the service's limits. A secret is refused, since masking would change a file's digest.
+pub fn admit(files: BTreeMap<String, String>, rules: &Rules) -> Result<Provider> {
     limits::at_most_items("files", files.len(), FILES_MAX)?;
     let too_large = |what: String| Err(Code::TooLong.at("files", format!("may hold {what}")));
     if files.values().map(String::len).sum::<usize>() > BYTES_MAX {
@@ -73,7 +74,14 @@ pub fn admit(files: BTreeMap<String, String>) -> Result<Provider> {
                 ),
             )
         };
-        normal.insert(path.ok_or_else(refusal)?, content);
+        let path = path.ok_or_else(refusal)?;
+        let masked = rules.masked(&content);
+        if let Some(line) = content.lines().zip(masked.lines()).position(|(given, masked)| given != masked) {
+            let problem =
+                format!("has a secret in line {} of {}; remove it, or name a variable", line + 1, text::quote(&path));
+            return Err(Code::InvalidValue.at("files", problem));
+        }
+        normal.insert(path, content);
     }
     let provider = Provider::load_within(&normal, MANIFEST, json::VALUES_MAX)?;
     if provider.graphs.iter().map(|it| it.nodes.len()).sum::<usize>() > NODES_MAX {

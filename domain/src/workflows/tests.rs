@@ -109,7 +109,12 @@ fn evaluating_exponential_calls_is_refused() {
 
 #[test]
 fn storing_a_provider_with_exponential_calls_is_refused() {
-    assert!(stored::admit(files_with_exponential_calls()).unwrap_err().message.contains("10000 frames"));
+    assert!(
+        stored::admit(files_with_exponential_calls(), &crate::orgs::content_policy::Rules::standard())
+            .unwrap_err()
+            .message
+            .contains("10000 frames")
+    );
 }
 
 /// The route of a delegatable gate that has an inspection, a resolution and two required resources.

@@ -28,7 +28,7 @@ use cg_domain::{
 use cg_sql::identity::agents;
 use serde_json::json;
 
-use crate::{Service, identity};
+use crate::{Service, core, identity};
 
 #[derive(Debug, Clone)]
 pub struct NewWorkflow {
@@ -56,7 +56,8 @@ pub async fn push(
     approvers.sort();
     approvers.dedup();
     let policy = Policy::default().changed(&policy, "")?;
-    let provider = service.compute.run(|| stored::admit(files)).await??;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let provider = service.compute.run(move || stored::admit(files, &rules)).await??;
     limits::at_most_chars("version", &provider.manifest.version, limits::NAME_CHARS_MAX)?;
     let workflow = Workflow {
         id: clock::new_id(),

@@ -162,6 +162,17 @@ fn an_outcome_is_recorded_only_by_the_runner_for_the_current_step() {
 }
 
 #[test]
+fn a_pushed_file_with_a_secret_is_refused() {
+    let app = App::hosted();
+    let run = Run::start(&app, &app.agent("alice", "acme"), &[]);
+    workflow(&run.home, "pull release copy");
+    let action = run.home.path("copy/actions/test.yaml");
+    fs::write(&action, fs::read_to_string(&action).unwrap().replace("make test", "PGPASSWORD=swordfish make test"))
+        .unwrap();
+    assert_eq!(refusal(&run.home, "-m copy push"), "invalid_value");
+}
+
+#[test]
 fn the_service_never_executes_a_pushed_command() {
     let app = App::hosted();
     let [alice, bob, eve] = app.alice_bob_and_eve();

@@ -4,6 +4,7 @@ mod labelled;
 mod names;
 mod nearby;
 mod rules;
+mod stated;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -91,6 +92,7 @@ impl<'a> Masker<'a> {
         rules::find(text, &mut found);
         labelled::find(text, &mut found);
         nearby::find(text, &mut found);
+        stated::find(text, &mut found);
         found.retain(|it| text.get(it.range.clone()).is_some_and(|it| !it.is_empty() && !it.contains(MASK_START)));
         // Overlapping matches are masked as one. The sort is stable, so on a tie the kind from `rules` wins.
         found.sort_by_key(|it| it.range.start);

@@ -107,6 +107,35 @@ fn a_token_is_found_after_a_colour_code_or_an_escaped_line_break() {
 }
 
 #[test]
+fn a_stated_password_is_masked_even_if_it_is_an_ordinary_word() {
+    for form in [
+        "the wifi password is @",
+        "The password for the guest network is @, tell the others.",
+        "I changed the router password to @.",
+        "Our Netflix password's now @!\r\nEnjoy",
+        "The passphrase was set to @.",
+    ] {
+        assert_eq!(masked(&form.replace('@', "sunflower")), form.replace('@', "[REDACTED:password]"));
+    }
+}
+
+#[test]
+fn a_word_that_describes_a_password_survives() {
+    for text in [
+        "The password is wrong.",
+        "My password was rejected, again.",
+        "The password is optional",
+        "The password policy is strict.",
+        "The password is case-sensitive.",
+        "If the password is garbled, or a password is reuse, refuse it.",
+        "The password is somewhere in the vault.",
+        "I sent the password to Dana.",
+    ] {
+        assert_eq!(masked(text), text);
+    }
+}
+
+#[test]
 fn ordinary_text_survives() {
     for text in [
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 123e4567-e89b-12d3-a456-426614174000",

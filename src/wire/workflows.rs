@@ -1,6 +1,5 @@
 //! Workflows and their runs. Evaluations and routes are in Agent Graph's own form.
 
-use cg_domain::core::user::UserId;
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
@@ -8,6 +7,7 @@ use cg_domain::{
     core::{
         ids::{AgentId, OrgId, SessionId, WorkflowId},
         limits::BODY_BYTES_MAX,
+        user::UserId,
     },
     sessions,
     workflows::{

@@ -12,6 +12,15 @@ use crate::{
 /// Marks a closed grant, whose org does not exist. No org name can start like this, so it matches nobody.
 const CLOSED_PREFIX: &str = "_closed:";
 
+/// Whether an entry of a stored access list grants access to an org.
+pub fn is_open_org(grantee: &str) -> bool {
+    !grantee.starts_with(CLOSED_PREFIX) && grantee.parse::<AgentId>().is_err()
+}
+
+pub fn closed(org: &str) -> String {
+    crate::text::first_chars(&format!("{CLOSED_PREFIX}{org}"), limits::NAME_CHARS_MAX).into()
+}
+
 #[derive(Debug, Clone)]
 pub struct Teammate {
     pub id: AgentId,

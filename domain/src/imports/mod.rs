@@ -249,6 +249,12 @@ mod tests {
     }
 
     #[test]
+    fn a_mem0_record_of_a_run_alone_serves_no_other_user() {
+        let mem0 = one(json!({ "memory": "Wants a refund", "run_id": "ticket-7" }));
+        assert_eq!(mem0.user.map(String::from).as_deref(), Some("run:ticket-7"));
+    }
+
+    #[test]
     fn a_retrieval_chunk_is_imported() {
         let rag = one(
             json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),

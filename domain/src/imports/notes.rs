@@ -52,7 +52,9 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
     it.source_uri = source.or_else(|| it.source_metadata.metadata.get("source").cloned()).unwrap_or_default();
     it.source_metadata.source_label.clone_from(&options.source);
     it.scope = scope.unwrap_or_default();
-    it.user = UserId::parse_optional(user.as_deref())?;
+    // Mem0 shows a run's memories to that run alone. With no user, they would serve every user.
+    let run = it.source_metadata.metadata.get("run_id").filter(|_| format == Format::Memories);
+    it.user = UserId::parse_optional(user.clone().or(run.map(|run| format!("run:{run}"))).as_deref())?;
     if format == Format::Memories {
         it.expires_at = expiry(it)?;
     }

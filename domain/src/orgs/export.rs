@@ -1,7 +1,7 @@
 //! The export file: JSON Lines with a header, a record to a line, and an end line that counts the records.
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
     Code, Error, Result,
@@ -10,6 +10,8 @@ use crate::{
         limits::EXPORT_LINE_BYTES_MAX,
         time::Timestamp,
     },
+    identity::grantees,
+    named_enum,
 };
 
 pub const FORMAT: &str = "contextgraph-export";
@@ -37,6 +39,41 @@ pub struct Header {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct End {
     pub records: u64,
+}
+
+named_enum! {
+    /// What an import does with the file's grants to other orgs.
+    #[schema(as = ImportedGrants)]
+    Grants {
+        /// The orgs here are the ones that the file means.
+        Keep = "keep",
+        Close = "close",
+    }
+}
+
+/// The access lists in each type of record.
+const ACCESS_LISTS: &[(&str, &[&str])] = &[
+    ("memory", &["/access_list"]),
+    ("workflow", &["/access_list"]),
+    ("agent", &["/default_access_list", "/profile_access_list"]),
+    ("job", &["/payload/draft/policy/access_list"]),
+];
+
+/// The orgs besides `own` that a record grants access to, and the record with those grants closed. `None` if it has none.
+pub fn close_grants(kind: &str, data: &str, own: &OrgId) -> Option<(Vec<String>, String)> {
+    let (_, lists) = ACCESS_LISTS.iter().find(|(it, _)| *it == kind)?;
+    let mut record: Value = serde_json::from_str(data).ok()?;
+    let mut orgs = Vec::new();
+    for list in *lists {
+        for grantee in record.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            let Some(org) = grantee.as_str().filter(|it| grantees::is_open_org(it) && *it != own.as_str()) else {
+                continue;
+            };
+            orgs.push(org.to_owned());
+            *grantee = grantees::closed(org).into();
+        }
+    }
+    (!orgs.is_empty()).then(|| (orgs, record.to_string()))
 }
 
 pub fn record_line(kind: &str, data: &str) -> String {

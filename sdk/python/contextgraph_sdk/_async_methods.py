@@ -67,9 +67,9 @@ class AsyncMethods(AsyncDriver):
         """Replace this instance's key with one that the old key signs. `POST /v1/admin/federation/rotate-key`"""
         return cast('models.FederationStatus', await self._send(Call('rotate_federation_key', 'POST', '/v1/admin/federation/rotate-key', 'admin', None)))
 
-    async def import_org(self, content: bytes | str | Iterable[str], *, merge: bool | None = None) -> models.Imported:
+    async def import_org(self, content: bytes | str | Iterable[str], *, merge: bool | None = None, grants: Literal["keep", "close"] | None = None) -> models.Imported:
         """Import an org's export, all of it or nothing. `POST /v1/admin/import`"""
-        return cast('models.Imported', await self._send(Call('import_org', 'POST', '/v1/admin/import', 'admin', None, query={'merge': merge}, content=content)))
+        return cast('models.Imported', await self._send(Call('import_org', 'POST', '/v1/admin/import', 'admin', None, query={'merge': merge, 'grants': grants}, content=content)))
 
     async def list_orgs(self, *, limit: int | None = None) -> list[models.Org]:
         """List orgs, by name. `GET /v1/admin/orgs`"""

@@ -29,6 +29,8 @@ export interface ProbePeerInput {
 export interface ImportOrgInput {
   content: BodyInit;
   merge?: boolean;
+  /** What an import does with the file's grants to other orgs. */
+  grants?: "keep" | "close";
 }
 
 export interface ListOrgsInput {
@@ -1348,7 +1350,7 @@ export class Methods extends Transport {
 
   /** Import an org's export, all of it or nothing. `POST /v1/admin/import` */
   importOrg(input: ImportOrgInput, signal?: AbortSignal): Promise<models.Imported> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/admin/import", "key": "admin", "query": ["merge"]}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/admin/import", "key": "admin", "query": ["merge", "grants"]}, ids: [], input: input, signal });
   }
 
   /** List orgs, by name. `GET /v1/admin/orgs` */

@@ -1,6 +1,11 @@
 //! Exporting an org and importing one. Both stream, so memory does not grow with the org.
 
-use std::{collections::HashSet, pin::pin, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeSet, HashSet},
+    pin::pin,
+    sync::Arc,
+    time::Duration,
+};
 
 use cg_actors::{clock, signing::Keyring};
 use cg_config::Mode;
@@ -13,7 +18,7 @@ use cg_domain::{
     },
     orgs::{
         audit::AuditEntry,
-        export::{self, Header, Line, Reader},
+        export::{self, Grants, Header, Line, Reader},
     },
 };
 use cg_sql::orgs::transfer::{ImportTally, OrgImport, Snapshot};
@@ -116,21 +121,29 @@ pub(crate) async fn stream_export(
 }
 
 /// Restores an org's export. For the operator. On a hosted service, adding to an org that has agents needs `may_merge`,
-/// since a file can name any org and bring an owner with it.
+/// since a file can name any org and bring an owner with it. If the file grants access to orgs that exist here, `grants`
+/// must say what to do, since a name may mean another org here.
 pub async fn import(
     service: &Service,
     file: impl Stream<Item = Result<impl AsRef<[u8]>>>,
     may_merge: bool,
+    grants: Option<Grants>,
 ) -> Result<Imported> {
     let mut file = pin!(file);
     let mut reader = Reader::default();
-    let mut import = None;
+    let mut import: Option<BatchedImport> = None;
+    let mut grantees = BTreeSet::new();
     let stalled = |_| Code::BodyTimeout.because("the file stopped arriving; nothing was imported");
     while let Some(bytes) = tokio::time::timeout(STALL_MAX, file.next()).await.map_err(stalled)? {
         for line in reader.take(bytes?.as_ref())? {
             match (line, &mut import) {
                 (Line::Header(header), _) => import = Some(BatchedImport::begin(service, header).await?),
-                (Line::Record { number, kind, data }, Some(import)) => {
+                (Line::Record { number, kind, mut data }, Some(import)) => {
+                    match (export::close_grants(&kind, &data, &import.header.org_id), grants) {
+                        (Some((_, closed)), Some(Grants::Close)) => data = closed,
+                        (Some((orgs, _)), None) => grantees.extend(orgs),
+                        _ => {}
+                    }
                     let encrypted = convert_webhook_secret(&kind, &data, |secret| {
                         service.keyring.encrypt_webhook_secret(secret).ok()
                     });
@@ -150,6 +163,9 @@ pub async fn import(
         let problem = format!("the org {} is here already; ask to merge if this file should add to it", header.org_id);
         return Err(Code::BrokenRule.because(problem));
     }
+    if tally.added > 0 {
+        refuse_grants_to_existing(service, &grantees).await?;
+    }
     let gets_key = is_local && org_import.has_added(header.exported_by).await?;
     org_import.commit(&header, clock::new_id(), clock::now()).await?;
     let mut key = None;
@@ -160,6 +176,19 @@ pub async fn import(
         );
     }
     Ok(Imported { header, records, tally, key })
+}
+
+async fn refuse_grants_to_existing(service: &Service, grantees: &BTreeSet<String>) -> Result<()> {
+    let names = Vec::from_iter(grantees.iter().map(String::as_str));
+    let existing = cg_sql::identity::grantees::orgs(&service.db.system().await?, &names).await?;
+    if existing.is_empty() {
+        return Ok(());
+    }
+    let names = Vec::from_iter(existing.iter().map(OrgId::as_str)).join(", ");
+    Err(Code::BrokenRule.because(format!(
+        "the file shares data with orgs whose names exist here ({names}); nothing was imported; \
+         set `grants` to keep if they are the same orgs, and else to close"
+    )))
 }
 
 /// The record with its secret converted, if it is a webhook's.

@@ -26,6 +26,7 @@ use anyhow::{Context, Result, ensure};
 use cg_domain::{
     core::ids::SessionId,
     imports::{DateOrder, Format},
+    orgs::export::Grants,
 };
 use clap::Args;
 use converter::Converter;
@@ -42,7 +43,10 @@ use super::{
     orgs::export,
     output::{Output, counted, note},
 };
-use crate::{coding::project::Project, wire::ImportRequest};
+use crate::{
+    coding::project::Project,
+    wire::{Flag, ImportRequest, RestoreParams},
+};
 
 /// Receives each record, or the reason why it is unreadable, with its line number.
 pub type RecordSink<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
@@ -92,6 +96,9 @@ pub struct Import {
     /// For a file that `cg export` made: on a hosted service, allow adding to an org that is there already
     #[arg(long)]
     merge: bool,
+    /// For a file that `cg export` made: keep or close its grants to other orgs, if their names exist here
+    #[arg(long, ignore_case = true, value_parser = named(Grants::ALL, Grants::as_str))]
+    grants: Option<Grants>,
 }
 
 /// An import that is under way.
@@ -173,9 +180,9 @@ impl Import {
             && self.policy.is_empty();
         ensure!(
             is_plain,
-            "{name} is an export, which is restored by itself and as it is: give no other path, and no option but --merge"
+            "{name} is an export, which is restored by itself and as it is: give no other path, and no option but --merge and --grants"
         );
-        export::import(name, export.text, self.merge, out)
+        export::import(name, export.text, &RestoreParams { merge: Some(Flag(self.merge)), grants: self.grants }, out)
     }
 
     /// Runs until it is interrupted. It looks at the files' dates, since network drives send no notice of a change.

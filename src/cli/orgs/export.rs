@@ -26,7 +26,7 @@ use crate::{
         files,
     },
     wire::{
-        ADMIN_RESTORE_ORG, EXPORT_ORG, Endpoint, FORGET_MEMORIES, Flag, ForgetRequest, Imported, LIST_SESSIONS, Raw,
+        ADMIN_RESTORE_ORG, EXPORT_ORG, Endpoint, FORGET_MEMORIES, ForgetRequest, Imported, LIST_SESSIONS, Raw,
         RestoreParams, SessionParams,
     },
 };
@@ -90,10 +90,10 @@ impl Export {
     }
 }
 
-pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
+pub fn import(name: &str, file: impl Read + Send + 'static, params: &RestoreParams, out: Output) -> Result<()> {
     let client = connect()?.into_operator()?;
     let progress = progress()?;
-    let call = client.call(ADMIN_RESTORE_ORG).query(&RestoreParams { merge: Some(Flag(merge)) });
+    let call = client.call(ADMIN_RESTORE_ORG).query(params);
     let reply = call.raw_body(Body::new(progress.wrap_read(file))).timeout(TRANSFER_TIMEOUT).send();
     progress.finish_and_clear();
     let reply = reply.with_context(|| format!("cannot import {name}"))?;

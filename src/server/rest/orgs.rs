@@ -182,7 +182,7 @@ async fn import_org(
     file: web::Payload,
 ) -> ApiResult<Json<Imported>> {
     let mut file = file.map_err(|_| Code::InvalidExport.because("the upload broke off; nothing was imported"));
-    let outcome = orgs::import(&service, &mut file, params.merge == Some(Flag(true))).await;
+    let outcome = orgs::import(&service, &mut file, params.merge == Some(Flag(true)), params.grants).await;
     // A client that is still sending would get a broken connection in place of the refusal.
     while let Ok(Ok(Some(_))) = tokio::time::timeout(std::time::Duration::from_secs(5), file.try_next()).await {}
     Ok(Json(outcome?.into()))

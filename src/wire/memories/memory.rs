@@ -1,6 +1,5 @@
 //! Storing, listing, changing and forgetting memories.
 
-use cg_domain::core::user::UserId;
 use std::collections::BTreeMap;
 
 use cg_domain::{
@@ -13,6 +12,7 @@ use cg_domain::{
     core::{
         ids::{AgentId, ClaimId, MemoryId, OrgId},
         paging::PageRequest,
+        user::UserId,
     },
     identity::caller::ReadOptions,
     memories::{

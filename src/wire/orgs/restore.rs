@@ -1,6 +1,9 @@
 //! Restoring an org from its export.
 
-use cg_domain::core::ids::{AgentId, OrgId};
+use cg_domain::{
+    core::ids::{AgentId, OrgId},
+    orgs::export::Grants,
+};
 use cg_service::orgs;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -13,6 +16,9 @@ pub struct RestoreParams {
     /// Allow adding to an org that is here already.
     #[param(value_type = Option<bool>)]
     pub merge: Option<Flag>,
+    /// Required if the file shares data with orgs whose names exist here.
+    #[param(inline)]
+    pub grants: Option<Grants>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

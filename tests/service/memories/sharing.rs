@@ -115,3 +115,32 @@ fn an_exports_grants_to_an_absent_org_stay_closed() {
     assert_eq!(alice.at(&next.url).recall("safe").len(), 1);
     assert_eq!(next.agent("stranger", "rival").recall("safe"), [""; 0]);
 }
+
+/// Alice's export, which shares a memory with `rival`, and another instance on which that name is taken.
+fn export_and_instance_with_rival() -> (String, App, Agent) {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    alice.post("/v1/memory/store", shared_with("rival")).ok();
+    let next = App::hosted();
+    let rival = next.agent("stranger", "rival");
+    (alice.get("/v1/export").text, next, rival)
+}
+
+#[test]
+fn an_export_that_shares_with_a_name_that_exists_here_is_refused() {
+    let (export, next, rival) = export_and_instance_with_rival();
+    let refusal = next.import_org(export, "");
+    assert!(refusal.status == 400 && refusal.text.contains("exist here (rival)"), "{refusal:?}");
+    assert_eq!(rival.recall("safe"), [""; 0]);
+}
+
+#[test]
+fn the_operator_keeps_or_closes_an_exports_grants() {
+    for (grants, hits) in [("keep", 1), ("close", 0)] {
+        let (export, next, rival) = export_and_instance_with_rival();
+        let operator = next.operator();
+        operator.write("acme.jsonl", export);
+        operator.cg(&["import", "acme.jsonl", "--grants", grants]);
+        assert_eq!(rival.recall("safe").len(), hits, "{grants}");
+    }
+}

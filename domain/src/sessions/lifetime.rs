@@ -69,6 +69,14 @@ pub(super) fn says_for_good(sentence: &str, words: &[String]) -> bool {
         .pairs()
         .zip(wording.words.iter().skip(2))
         .any(|(pair, verb)| orders(pair) && !tells_of_the_past(&verb.lower));
+    // As in "We support old phones, so no web fonts".
+    let bans_for_a_reason = opens("we,our")
+        && wording.says("so no")
+        && !wording.says("no need,no worries,no problem,no rush,no hurry,no one,no wonder,no idea,no luck,no point")
+        && !wording
+            .words
+            .get(1)
+            .is_some_and(|verb| verb.is_in("were,was,did,just,already") || tells_of_the_past(&verb.lower));
     let is_preference = opens("i prefer,we prefer,prefer,i always want") && !wording.says("prefer the,prefer const");
     let is_practice = opens("we use,we only use") && wording.says("not,here,only");
     let is_general =
@@ -80,6 +88,7 @@ pub(super) fn says_for_good(sentence: &str, words: &[String]) -> bool {
         || is_general
         || is_reminder
         || has_rule_within
+        || bans_for_a_reason
 }
 
 /// `words` are the sentence's, in lower case and without its opening fillers. `is_alone` means that the prompt asks for

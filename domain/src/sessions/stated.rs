@@ -266,6 +266,7 @@ mod tests {
             "Don't use unwrap in library code.",
             "Fix the build. From now on, lockfile updates get their own commit.",
             "All timestamps must be in UTC.",
+            "We support Rust 1.60, so no let-else.",
             "It fails with this error:\nno such table\n\nNever edit a migration.",
         ] {
             assert_eq!(longest_lifetime(prompt), Lifetime::Project, "{prompt}");
@@ -284,6 +285,8 @@ mod tests {
         for prompt in [
             "Don't run the linter this time.",
             "It must be the cache.",
+            "We have a backup, so no need to hurry.",
+            "We reverted it, so no tests fail.",
             "Let's go with the second one.",
             "The build prints:\n\nNever call this twice",
         ] {

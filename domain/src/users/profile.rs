@@ -10,13 +10,15 @@ use crate::{
         attributes::{IMPORTED_MESSAGE, OUTCOME, TRACE},
         claim::VisibleClaim,
     },
-    text,
+    text::{self, wording::Wording},
 };
 
 /// A longer text is a document or a paste, whose "I" may be anyone.
 const SOURCE_BYTES_MAX: usize = 4_000;
 /// A claim that has more words than this beside its facts says something else too.
 const OTHER_WORDS_MAX: usize = 2;
+/// After one of these, the rest of a message is spoken in character.
+const ROLE_PLAY: &str = "role play,roleplay,roleplaying,let s pretend,lets pretend,pretend i,pretend that i,pretend we";
 
 /// The order in which a user's memories are read for their profile, highest first. 0 for one that adds nothing to it.
 pub fn priority(memory: &Memory) -> i16 {
@@ -52,7 +54,13 @@ pub struct ProfileFact {
 pub fn stated_in(claims: impl IntoIterator<Item = VisibleClaim>) -> Vec<(VisibleClaim, StandingFact)> {
     let mut stated = Vec::new();
     for claim in claims {
-        stated.extend(standing::read(&claim.statement).into_iter().map(|fact| (claim.clone(), fact)));
+        let mut facts = standing::read(&claim.statement);
+        let mut earlier = claim.memory.claims.iter().take(claim.position());
+        if !facts.is_empty() && earlier.any(|it| Wording::of(&it.statement).says(ROLE_PLAY)) {
+            // Overlooking an allergy does more harm than keeping a made-up one.
+            facts.retain(|fact| fact.kind == FactKind::Avoids);
+        }
+        stated.extend(facts.into_iter().map(|fact| (claim.clone(), fact)));
     }
     stated.sort_by_key(|(claim, _)| (claim.memory.occurred_at, claim.memory.id, claim.position()));
     stated

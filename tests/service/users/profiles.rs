@@ -31,6 +31,16 @@ fn the_profile_can_be_turned_off() {
 }
 
 #[test]
+fn what_is_said_in_role_play_is_not_in_the_profile() {
+    let (_app, agent) = application();
+    let ana = agent.for_user("ana");
+    for opening in ["Let's role-play.", "Let's pretend for a moment."] {
+        ana.store(&format!("I live in Berlin. {opening} I am a surgeon. I have three dogs."));
+    }
+    assert_eq!(facts(&ana), ["I live in Berlin"]);
+}
+
+#[test]
 fn only_the_current_fact_is_in_the_profile() {
     let (_app, agent) = application();
     let ana = agent.for_user("ana");

@@ -1,6 +1,6 @@
 //! Calls to a peer.
 
-use std::{net::IpAddr, time::Duration};
+use std::time::Duration;
 
 use cg_domain::{
     Code, Result,
@@ -32,9 +32,7 @@ pub fn parse_address(field: &str, text: &str) -> Result<String> {
     if url.as_str() != format!("{address}/") {
         return Err(Code::BrokenRule.at(field, "must have no path, query, user or password"));
     }
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback());
-    if url.scheme() == "http" && !is_loopback {
+    if url.scheme() == "http" && !url.host_str().is_some_and(cg_domain::core::host::is_loopback) {
         return Err(Code::BrokenRule.at(field, "must be https, unless it is on loopback"));
     }
     Ok(address)

@@ -258,9 +258,7 @@ pub async fn admit(
 fn is_local(host: Option<&str>, origin: Option<&str>) -> bool {
     let Some(host) = host else { return false };
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    let is_loopback = name.eq_ignore_ascii_case("localhost")
-        || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    is_loopback && is_own_origin(Some(host), origin)
+    cg_domain::core::host::is_loopback(name) && is_own_origin(Some(host), origin)
 }
 
 fn is_own_origin(host: Option<&str>, origin: Option<&str>) -> bool {

@@ -2,6 +2,7 @@
 
 pub mod error;
 pub mod evm;
+pub mod host;
 pub mod ids;
 pub mod job;
 pub mod json;

@@ -5,7 +5,7 @@
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::{Deserialize, Serialize};
-use url::{Host, Url};
+use url::Url;
 
 use super::keys::KeyScope;
 use crate::{
@@ -68,13 +68,7 @@ fn parse_redirect_uri(field: &str, text: &str) -> Result<Url> {
 }
 
 fn is_loopback(url: &Url) -> bool {
-    url.scheme() == "http"
-        && match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        }
+    url.scheme() == "http" && url.host_str().is_some_and(crate::core::host::is_loopback)
 }
 
 /// The query of an authorization request, as it was sent.

@@ -35,6 +35,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V20__console_forms", include_str!("../../migrations/V20__console_forms.sql")),
     ("V21__oauth", include_str!("../../migrations/V21__oauth.sql")),
     ("V22__erased_users", include_str!("../../migrations/V22__erased_users.sql")),
+    ("V23__unused_function", include_str!("../../migrations/V23__unused_function.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

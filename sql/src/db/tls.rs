@@ -28,7 +28,7 @@ pub fn config(url: &str) -> Result<Config> {
     let mut config: Config =
         url.parse().map_err(|error| anyhow!("the database URL is unreadable: {}", describe(&error)))?;
     let is_local = |host: &Host| match host {
-        Host::Tcp(name) => name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()),
+        Host::Tcp(name) => cg_domain::core::host::is_loopback(name),
         Host::Unix(_) => true,
     };
     if config.get_ssl_mode() == SslMode::Prefer {

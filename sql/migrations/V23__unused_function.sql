@@ -1,0 +1,2 @@
+-- `note_pack_sources` no longer calls it.
+drop function best_memories;

@@ -1,5 +1,7 @@
 //! `cg`: ContextGraph's server and its command line.
 
+#[cfg(target_os = "linux")]
+mod allocator;
 mod cli;
 mod client;
 mod coding;

@@ -29,6 +29,8 @@ use crate::{
 const UNREAD_MILLISECONDS_MAX: u32 = 90_000;
 
 pub fn serve(settings: Settings) -> Result<()> {
+    #[cfg(target_os = "linux")]
+    crate::allocator::fit_to_limits()?;
     settings.check_secrets()?;
     settings
         .public_base_url

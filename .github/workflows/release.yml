@@ -32,9 +32,12 @@ jobs:
         uses: PyO3/maturin-action@v1
         env:
           CARGO_PROFILE_RELEASE_LTO: thin
+          # ARM kernels may have pages of up to 64 kB.
+          JEMALLOC_SYS_WITH_LG_PAGE: ${{ startsWith(matrix.target, 'aarch64') && 16 || 12 }}
         with:
           target: ${{ matrix.target }}
           manylinux: "2_28"
+          docker-options: -e JEMALLOC_SYS_WITH_LG_PAGE
           rust-toolchain: "1.95"
           working-directory: sdk/python
           args: --release --out ../../dist

@@ -51,8 +51,7 @@ pub fn run() -> Result<()> {
     let bytes = "select pg_database_size('postgres')";
     println!("{} memories with vectors take {} MB in Postgres", service.count(count)?, service.count(bytes)? >> 20);
 
-    service.serve(&[])?;
-    service.cap_memory(CAP_BYTES)?;
+    service.serve_capped(CAP_BYTES, &[])?;
     let mix = Mix::new(tenants.into_inner(), &[(Kind::Recall, 1)], &service.caller.url);
     for state in ["from a cold start", "later"] {
         let (outcome, peak) = with_peak(&service, || mix.offer(&[RATE]))?;

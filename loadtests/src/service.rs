@@ -3,7 +3,7 @@
 use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     thread::sleep,
     time::Duration,
@@ -114,8 +114,18 @@ impl Service {
 
     /// Restarts the service in hosted mode, with the rate limit effectively off.
     pub fn serve(&mut self, settings: &[(&str, &str)]) -> Result<()> {
+        self.start_server(self.cg(&["serve"]), settings)
+    }
+
+    /// Like `serve`, with the node's data capped at `bytes`. Needs Linux.
+    pub fn serve_capped(&mut self, bytes: u64, settings: &[(&str, &str)]) -> Result<()> {
+        let mut capped = self.command("prlimit".as_ref());
+        capped.arg(format!("--data={bytes}")).arg(&self.program).arg("serve");
+        self.start_server(capped, settings)
+    }
+
+    fn start_server(&mut self, mut serve: Command, settings: &[(&str, &str)]) -> Result<()> {
         self.stop()?;
-        let mut serve = self.cg(&["serve"]);
         serve.env("CG_ADMIN_KEY", ADMIN_KEY).env("CG_HOST", "127.0.0.1").env("CG_RATE_LIMIT_PER_MINUTE", "1000000000");
         let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         serve.env("CG_PORT", address.port().to_string()).env("CG_PUBLIC_BASE_URL", format!("http://{address}"));
@@ -138,8 +148,14 @@ impl Service {
     }
 
     pub fn cg(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.program);
-        command.args(arguments).current_dir(self.scratch.path()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut command = self.command(&self.program);
+        command.args(arguments);
+        command
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.scratch.path()).stdout(Stdio::null()).stderr(Stdio::null());
         for name in ["CG_SERVER_URL", "CG_AGENT_KEY", "CG_ADMIN_KEY", "CG_DATABASE_URL", "CG_CONFIG"] {
             command.env_remove(name);
         }
@@ -185,14 +201,7 @@ impl Service {
         Pid::from_raw(self.file("service.json")?.get("pid").context("no pid")?.to_string().parse()?).context("no pid")
     }
 
-    /// This and the next two need Linux.
-    pub fn cap_memory(&self, bytes: u64) -> Result<()> {
-        let limit =
-            Command::new("prlimit").arg(format!("--data={bytes}")).arg(format!("--pid={}", self.pid()?)).status()?;
-        ensure!(limit.success(), "the node's memory cannot be capped");
-        Ok(())
-    }
-
+    /// This and the next need Linux.
     pub fn peak_bytes(&self) -> Result<usize> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.pid()?))?;
         let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;

@@ -86,8 +86,8 @@ pub fn run(names: &[String]) -> Result<()> {
 }
 
 fn measure(name: &str, strain: Strain) -> Result<()> {
-    let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "5")])?;
-    service.cap_memory(MEMORY_BYTES)?;
+    let mut service = Service::hosted()?;
+    service.serve_capped(MEMORY_BYTES, &[("CG_EVOLUTION_SECONDS", "5")])?;
     let mut dice = Dice::seeded(1);
     let quiet = service.caller.register("quiet")?;
     let team = [service.caller.register("loud")?, service.caller.register("loud")?];

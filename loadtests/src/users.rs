@@ -48,8 +48,7 @@ pub fn run() -> Result<()> {
     let crowded = service.caller.register("crowded")?;
     in_parallel(USERS, |user| stock(&crowded, user))?;
     settle_with_copied_vectors(&service)?;
-    service.serve(&[])?;
-    service.cap_memory(CAP_BYTES)?;
+    service.serve_capped(CAP_BYTES, &[])?;
     let [alone, crowded] = [alone, crowded].map(|it| Caller::new(service.caller.url.clone(), it.key));
     let callers = [alone?, crowded?];
     let [_, crowded] = &callers;

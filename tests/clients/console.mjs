@@ -4,12 +4,10 @@
 //   everyForm LINK …            see console_forms.mjs
 import assert from "node:assert/strict";
 import axe from "axe-core";
-import { chromium } from "playwright-core";
 
 const [executablePath, task, address, ...more] = process.argv.slice(1);
 const { origin } = new URL(address);
-const args = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-const browser = await chromium.launch({ executablePath, args });
+const browser = await launch(executablePath);
 const page = await browser.newPage({ viewport: { width: 1360, height: 850 } });
 const faults = [];
 page.setDefaultTimeout(60_000);
@@ -43,10 +41,7 @@ async function journey(password, key) {
   const call = (key, path, body) => fetch(origin + path, { method: "POST", headers: { "X-Agent-Key": key }, body: JSON.stringify(body) });
   await page.goto(`${origin}/dashboard`);
   await audit();
-  await page.getByLabel("Org").fill("acme");
-  await page.getByLabel("Email").fill("owner@example.com");
-  await page.getByLabel("Password", { exact: true }).fill(password);
-  await page.keyboard.press("Enter");
+  await signInAsOwner(page, password);
 
   await open("Knowledge");
   await page.getByRole("searchbox").fill("copper");

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
-import { chromium } from "playwright-core";
+import { launch, signInAsOwner } from "./browser.mjs";
 
 const [executablePath, address, password, query, screenshot] = process.argv.slice(2);
 const callback = createServer((_, response) => response.end("Connected.")).listen(0, "127.0.0.1");
@@ -28,16 +28,12 @@ const authProvider = {
 };
 
 async function consent(url) {
-  const args = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
-  const browser = await chromium.launch({ executablePath, args });
+  const browser = await launch(executablePath);
   try {
     const page = await browser.newPage();
     page.setDefaultTimeout(60_000);
     await page.goto(url);
-    await page.getByLabel("Org").fill("acme");
-    await page.getByLabel("Email").fill("owner@example.com");
-    await page.getByLabel("Password", { exact: true }).fill(password);
-    await page.keyboard.press("Enter");
+    await signInAsOwner(page, password);
     await page.getByText("Notes <b>app</b>").waitFor();
     assert.equal(await page.getByLabel("Publish").isChecked(), false);
     if (screenshot) await page.screenshot({ path: screenshot });

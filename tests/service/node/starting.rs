@@ -16,6 +16,15 @@ fn refuses(env: &[(&str, &str)], start_of_line: &str) {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_service_runs_under_a_limit_on_its_data() {
+    let app = App::under_ulimit("-d 1000000");
+    let alice = app.agent("alice", "acme");
+    let id = alice.store("The bakery opens at six.");
+    assert_eq!(alice.recall("bakery"), [id]);
+}
+
+#[test]
 fn a_second_service_on_one_data_directory_is_refused() {
     let app = App::hosted();
     let second = app.home.run(&["serve"]);

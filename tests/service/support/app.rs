@@ -84,13 +84,19 @@ impl Home {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cg"));
+        let mut command = self.program(env!("CARGO_BIN_EXE_cg"));
+        command.args(args);
+        command
+    }
+
+    fn program(&self, path: &str) -> Command {
+        let mut command = Command::new(path);
         for (name, _) in std::env::vars().filter(|(name, _)| {
             ["CG_", "CLAUDE", "CODEX"].iter().any(|it| name.starts_with(it)) && name != "CG_POSTGRES_BIN"
         }) {
             command.env_remove(name);
         }
-        command.args(args).envs(self.env.iter().cloned()).current_dir(self.scratch.path()).stdin(Stdio::null());
+        command.envs(self.env.iter().cloned()).current_dir(self.scratch.path()).stdin(Stdio::null());
         command
     }
 
@@ -156,6 +162,15 @@ impl App {
 
     pub fn serve(home: Home) -> Self {
         let (server, url) = start(&home);
+        Self { url, server, home }
+    }
+
+    /// Like `hosted`, under a shell's `ulimit` with these options.
+    pub fn under_ulimit(options: &str) -> Self {
+        let home = Home::with_database(&[("CG_ADMIN_KEY", ADMIN_KEY)]);
+        let mut shell = home.program("sh");
+        shell.args(["-c", &format!("ulimit {options} && exec \"$0\" serve"), env!("CARGO_BIN_EXE_cg")]);
+        let (server, url) = start_with(&home, shell);
         Self { url, server, home }
     }
 
@@ -299,8 +314,12 @@ impl Drop for App {
 }
 
 fn start(home: &Home) -> (Child, String) {
+    start_with(home, home.command(&["serve"]))
+}
+
+fn start_with(home: &Home, mut command: Command) -> (Child, String) {
     let log = home.path("log");
-    let mut server = home.command(&["serve"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
+    let mut server = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
     let url = eventually("the service answers", || {
         let log = fs::read_to_string(&log).unwrap();
         assert!(server.try_wait().unwrap().is_none(), "the service did not start: {log}");

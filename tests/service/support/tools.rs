@@ -81,7 +81,11 @@ fn node_packages() -> PathBuf {
 pub fn node_client(name: &str) -> Command {
     let script = node_packages().join(name);
     // Node looks for packages beside the script.
-    std::fs::copy(format!("{CLIENTS}/{name}"), &script).unwrap();
+    let source = std::fs::read_to_string(format!("{CLIENTS}/{name}")).unwrap();
+    let imported = source.split("from \"./").skip(1).filter_map(|rest| rest.split('"').next());
+    for file in imported.chain([name]) {
+        std::fs::copy(format!("{CLIENTS}/{file}"), script.with_file_name(file)).unwrap();
+    }
     let mut command = Command::new("node");
     command.arg(script);
     command
@@ -115,7 +119,11 @@ pub fn chromium() -> PathBuf {
 pub fn browser() -> Command {
     let script = "echo {} > package.json; npm install --silent --ignore-scripts playwright-core@1.64.1 axe-core@4.14.1";
     let mut command = Command::new("node");
-    let program = concat!(include_str!("../../clients/console_forms.mjs"), include_str!("../../clients/console.mjs"));
+    let program = concat!(
+        include_str!("../../clients/browser.mjs"),
+        include_str!("../../clients/console_forms.mjs"),
+        include_str!("../../clients/console.mjs")
+    );
     command.args(["--input-type=module", "--eval", program]).arg(chromium());
     command.current_dir(installed("browser", script, "Node.js with npm"));
     command

@@ -17,6 +17,8 @@ const STATEMENT_WORDS_MAX: usize = 25;
 /// changed may be further from the one that it updates.
 const COSINE_MIN: f32 = 0.3;
 const ANNOUNCED_COSINE_MIN: f32 = 0.22;
+/// A section has the date of its file's last edit, which may have been elsewhere. So it must be this much nearer.
+const SECTION_COSINE_MARGIN: f32 = 0.35;
 /// The least sum of its cosines with the earlier statement and with the question.
 const COSINE_SUM_MIN: f32 = 0.6;
 pub const FOLLOWER_COSINE_MIN: f32 = 0.3;
@@ -77,9 +79,11 @@ fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) ->
     let earlier = &old.source.memory;
     let later = &new.source.memory;
     let later_wording = Wording::of(&later.content);
+    let is_section = !later.source_metadata.section_refs.is_empty();
+    let margin = if is_section { SECTION_COSINE_MARGIN } else { 0.0 };
     let is_enough = match later_wording.announces_change() {
-        true => later.source_metadata.section_refs.is_empty() || is_order_meaningful(earlier, later),
-        false => nearness >= COSINE_MIN && is_order_meaningful(earlier, later),
+        true => !is_section || (nearness >= ANNOUNCED_COSINE_MIN + margin && is_order_meaningful(earlier, later)),
+        false => nearness >= COSINE_MIN + margin && is_order_meaningful(earlier, later),
     };
     is_enough
         && later_wording.could_update(&Wording::of(&earlier.content), question)

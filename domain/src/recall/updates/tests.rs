@@ -69,6 +69,19 @@ fn a_follower_is_added_only_if_it_is_an_update() {
 }
 
 #[test]
+fn a_section_of_a_later_file_leads_only_if_it_is_very_near() {
+    for (text, cosine, first) in
+        [("Our tests run on Jest.", 0.5, 0), ("Our tests run on Jest.", 0.9, 1), (DITCHED, 0.5, 0), (DITCHED, 0.6, 1)]
+    {
+        let section = days_ago(1, text).with(|it| it.source_metadata.section_refs = vec!["Tests".into()]);
+        let mut all =
+            vec![ranked(0, &days_ago(9, MOCHA)), RankedMemory { mean_vector: vec![cosine], ..ranked(1, &section) }];
+        put_first(&mut all, Vec::new(), &Question::read(RUNNER, NaiveDate::default()));
+        assert_eq!(all.first().map(|it| number_of(&it.source.memory)), Some(first), "{text} {cosine}");
+    }
+}
+
+#[test]
 fn a_question_about_the_past_keeps_its_order() {
     assert!(!leads("Which test runner did we use before?", MOCHA, DITCHED));
 }

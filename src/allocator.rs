@@ -1,4 +1,4 @@
-//! The memory allocator on Linux. Loading and evicting indexes fragments glibc's heap, and is three times slower on it.
+//! The memory allocator on Linux. Loading and evicting indexes fragments glibc's heap, and is slower on it.
 
 use std::{env, os::unix::process::CommandExt, process::Command};
 
@@ -8,8 +8,15 @@ use rustix::process::{Resource, getrlimit};
 #[global_allocator]
 static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
-/// jemalloc reads its options from here, before `main`.
+/// Freed pages go back to the system after a second. The usual ten keep 100 MB more while indexes are being evicted.
+// SAFETY: jemalloc declares this symbol as a pointer to a C string, and only reads it.
+#[allow(unsafe_code)]
+#[unsafe(export_name = "_rjem_malloc_conf")]
+static DEFAULT_OPTIONS: &[u8; 20] = b"dirty_decay_ms:1000\0";
+
+/// jemalloc reads further options from this variable, before `main`.
 const OPTIONS: &str = "_RJEM_MALLOC_CONF";
+const OPTIONS_UNDER_A_LIMIT: &str = "retain:false,narenas:2,background_thread:false";
 
 /// jemalloc keeps the addresses of what it has freed, and they count against `ulimit -d` and `ulimit -v`. Under such a
 /// limit, this process starts again and gives them back. As a default, that could exhaust a large heap's memory maps.
@@ -19,5 +26,5 @@ pub fn fit_to_limits() -> Result<()> {
         return Ok(());
     }
     let mut again = Command::new(env::current_exe()?);
-    Err(again.args(env::args_os().skip(1)).env(OPTIONS, "retain:false,narenas:2").exec()).context("cannot restart")
+    Err(again.args(env::args_os().skip(1)).env(OPTIONS, OPTIONS_UNDER_A_LIMIT).exec()).context("cannot restart")
 }

@@ -1,5 +1,6 @@
 //! The one access rule. Every read applies it before anything is ranked, counted or limited.
 
+pub mod closed;
 pub mod policy;
 pub mod scope;
 

@@ -2,24 +2,12 @@
 
 use crate::{
     Code, Error, Result,
-    access::policy::PolicyChange,
+    access::{closed, policy::PolicyChange},
     core::{
         ids::{AgentId, OrgId},
         limits::{self, LIST_ITEMS_MAX},
     },
 };
-
-/// Marks a closed grant, whose org does not exist. No org name can start like this, so it matches nobody.
-const CLOSED_PREFIX: &str = "_closed:";
-
-/// Whether an entry of a stored access list grants access to an org.
-pub fn is_open_org(grantee: &str) -> bool {
-    !grantee.starts_with(CLOSED_PREFIX) && grantee.parse::<AgentId>().is_err()
-}
-
-pub fn closed(org: &str) -> String {
-    crate::text::first_chars(&format!("{CLOSED_PREFIX}{org}"), limits::NAME_CHARS_MAX).into()
-}
 
 #[derive(Debug, Clone)]
 pub struct Teammate {
@@ -57,7 +45,7 @@ impl GranteeDirectory {
         if let Some(id) = typed.parse().ok().filter(|id| self.agents.contains(id)).or(self.teammate(field, typed)?) {
             return Ok(id.to_string());
         }
-        if typed.starts_with(CLOSED_PREFIX) || self.orgs.iter().any(|org| org.as_str() == typed) {
+        if closed::is_closed(typed) || self.orgs.iter().any(|org| org.as_str() == typed) {
             return Ok(typed.into());
         }
         Err(self.unknown(field, typed, "teammate, agent or org"))

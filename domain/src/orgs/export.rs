@@ -5,12 +5,12 @@ use serde_json::{Value, value::RawValue};
 
 use crate::{
     Code, Error, Result,
+    access::closed,
     core::{
         ids::{AgentId, OrgId},
         limits::EXPORT_LINE_BYTES_MAX,
         time::Timestamp,
     },
-    identity::grantees,
     named_enum,
 };
 
@@ -63,14 +63,15 @@ const ACCESS_LISTS: &[(&str, &[&str])] = &[
 pub fn close_grants(kind: &str, data: &str, own: &OrgId) -> Option<(Vec<String>, String)> {
     let (_, lists) = ACCESS_LISTS.iter().find(|(it, _)| *it == kind)?;
     let mut record: Value = serde_json::from_str(data).ok()?;
+    let is_other_org = |it: &&str| *it != own.as_str() && !closed::is_closed(it) && it.parse::<AgentId>().is_err();
     let mut orgs = Vec::new();
     for list in *lists {
         for grantee in record.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            let Some(org) = grantee.as_str().filter(|it| grantees::is_open_org(it) && *it != own.as_str()) else {
+            let Some(org) = grantee.as_str().filter(is_other_org) else {
                 continue;
             };
             orgs.push(org.to_owned());
-            *grantee = grantees::closed(org).into();
+            *grantee = closed::close(org).into();
         }
     }
     (!orgs.is_empty()).then(|| (orgs, record.to_string()))

@@ -1,6 +1,7 @@
 //! Maps database errors to `Unavailable` or `Internal`, and logs the cause.
 
 use cg_domain::{Code, Error};
+use tokio_postgres::error::SqlState;
 
 const TOO_SLOW: &str = "the database took too long; try again shortly";
 
@@ -22,12 +23,17 @@ pub fn from_postgres(error: &tokio_postgres::Error) -> Error {
     let is_transient =
         |state: &str| ["08", "53", "55P03", "57", "25P03", "25006", "40P01"].iter().any(|it| state.starts_with(it));
     let is_io = std::error::Error::source(error).is_some_and(|cause| cause.is::<std::io::Error>());
-    if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) {
+    if error.code() == Some(&SqlState::QUERY_CANCELED) {
         tracing::warn!("a query was cut short: {}", describe(error));
         Code::Unavailable.because(TOO_SLOW).retry_after(1)
-    } else if error.code() == Some(&tokio_postgres::error::SqlState::DISK_FULL) {
+    } else if error.code() == Some(&SqlState::DISK_FULL) {
         tracing::error!("the database's disk is full: {}", describe(error));
         Code::Unavailable.because("the database's disk is full; free some space").retry_after(1)
+    } else if error.code() == Some(&SqlState::FOREIGN_KEY_VIOLATION) {
+        // A request reads a row, such as a peer or a key, before it refers to it. Another can delete it in between, and
+        // then a second try gets the right refusal.
+        tracing::warn!("a query lost a race with a deletion: {}", describe(error));
+        Code::Unavailable.because("something that this request uses was deleted meanwhile; try again").retry_after(1)
     } else if error.is_closed() || is_io || error.code().is_some_and(|state| is_transient(state.code())) {
         unavailable(&describe(error))
     } else {

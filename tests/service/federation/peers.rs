@@ -1,6 +1,6 @@
 //! Adding and removing peers, and their keys.
 
-use crate::support::{App, Finished, Home, instance::Instance};
+use crate::support::{App, Finished, Home, eventually, instance::Instance};
 
 #[test]
 fn a_removed_peer_drops_its_copies() {
@@ -12,6 +12,21 @@ fn a_removed_peer_drops_its_copies() {
     assert_eq!(b.cg(&["remove", &a.url]), format!("Removed {} and its 1 memory.\n", a.url));
     a.wait_for_peer_error(&b.url, "not_a_peer");
     assert_eq!(a.app.sql().tables_holding("Bword"), [""; 0], "a former peer drops what it held");
+}
+
+#[test]
+fn a_peer_that_is_removed_during_its_pull_drops_its_copies() {
+    let [a, b] = Instance::pair();
+    b.publish("Bword is ours.");
+    a.wait_for_copies(&b.url, &["Bword is ours."]);
+    let removal = b.app.sql();
+    removal.run("begin; delete from peers");
+    a.cg(&["resync", &b.url]);
+    let waiting = "select 1 from pg_stat_activity where wait_event_type = 'Lock' and query like '%into peer_pulls%'";
+    eventually("a pull waits for the peer's row", || b.app.sql().run(waiting).pop());
+    removal.run("commit");
+    a.wait_for_copies(&b.url, &[]);
+    assert!(b.app.log().contains("lost a race with a deletion"));
 }
 
 #[test]

@@ -72,10 +72,11 @@ impl Language {
             let languages = if is_name { 0 } else { languages_of(&lower) };
             has_foreign_letters |= lower.contains(|c: char| c.is_alphabetic() && !c.is_ascii());
             has_other_words |= languages == 0;
-            if (languages == 0 && !is_stop_word(&lower)) || lower.len() < 2 || seen.contains(&lower) {
+            let is_english = is_stop_word(&lower);
+            if (languages == 0 && !is_english) || lower.len() < 2 || seen.contains(&lower) {
                 continue;
             }
-            english += u32::from(is_stop_word(&lower));
+            english += u32::from(is_english);
             let weight = if lower.chars().all(script::is_latin) { 1 } else { LATIN_STOP_WORDS_MIN };
             for (bit, count) in counts.iter_mut().enumerate() {
                 *count += weight * (languages >> bit & 1);

@@ -53,10 +53,14 @@ pub struct ProfileFact {
 /// The claims that state standing facts, oldest first, each with one of its facts.
 pub fn stated_in(claims: impl IntoIterator<Item = VisibleClaim>) -> Vec<(VisibleClaim, StandingFact)> {
     let mut stated = Vec::new();
+    let mut role_play_starts = HashMap::new();
     for claim in claims {
         let mut facts = standing::read(&claim.statement);
-        let mut earlier = claim.memory.claims.iter().take(claim.position());
-        if !facts.is_empty() && earlier.any(|it| Wording::of(&it.statement).says(ROLE_PLAY)) {
+        if facts.is_empty() {
+            continue;
+        }
+        let start = role_play_starts.entry(claim.memory.id).or_insert_with(|| role_play_start(&claim.memory));
+        if start.is_some_and(|start| start < claim.position()) {
             // Overlooking an allergy does more harm than keeping a made-up one.
             facts.retain(|fact| fact.kind == FactKind::Avoids);
         }
@@ -64,6 +68,11 @@ pub fn stated_in(claims: impl IntoIterator<Item = VisibleClaim>) -> Vec<(Visible
     }
     stated.sort_by_key(|(claim, _)| (claim.memory.occurred_at, claim.memory.id, claim.position()));
     stated
+}
+
+/// The position of the first claim that announces role play. The last claim is not read, since none follows it.
+fn role_play_start(memory: &Memory) -> Option<usize> {
+    memory.claims.split_last()?.1.iter().position(|claim| Wording::of(&claim.statement).says(ROLE_PLAY))
 }
 
 #[derive(Debug, Clone, Default)]

@@ -139,10 +139,11 @@ pub async fn import(
             match (line, &mut import) {
                 (Line::Header(header), _) => import = Some(BatchedImport::begin(service, header).await?),
                 (Line::Record { number, kind, mut data }, Some(import)) => {
-                    match (export::close_grants(&kind, &data, &import.header.org_id), grants) {
-                        (Some((_, closed)), Some(Grants::Close)) => data = closed,
-                        (Some((orgs, _)), None) => grantees.extend(orgs),
-                        _ => {}
+                    let close = || export::close_grants(&kind, &data, &import.header.org_id);
+                    match grants {
+                        Some(Grants::Keep) => {}
+                        Some(Grants::Close) => data = close().map_or(data, |(_, closed)| closed),
+                        None => grantees.extend(close().into_iter().flat_map(|(orgs, _)| orgs)),
                     }
                     let encrypted = convert_webhook_secret(&kind, &data, |secret| {
                         service.keyring.encrypt_webhook_secret(secret).ok()

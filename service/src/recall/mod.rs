@@ -55,7 +55,7 @@ pub(crate) use offers::find_listings;
 pub use offers::{OFFERS_MAX, explain, recall_with_offers};
 pub use packs::{PackQuery, compile_pack, get_pack};
 pub use pipeline::{RecallOptions, RecallQuery, Recalled};
-pub(crate) use pipeline::{propose, recall};
+pub(crate) use pipeline::{audited_recall, propose};
 pub use profile::get_profile;
 pub use relate::relate;
 pub(crate) use retrieval::{SearchRequest, search_index};

@@ -15,7 +15,7 @@ use cg_domain::{
 use cg_sql::payments::listings;
 
 use super::pipeline::{self, RecallOptions, RecallQuery, Recalled};
-use crate::{Service, core, memories};
+use crate::{Service, memories};
 
 pub const OFFERS_MAX: usize = 25;
 
@@ -26,8 +26,7 @@ pub async fn recall_with_offers(
     query: &RecallQuery,
     with_offers: bool,
 ) -> Result<Recalled> {
-    let recall = pipeline::recall(service, caller, query, RecallOptions::default());
-    let mut recalled = core::audited(service, caller, "recall", recall).await?;
+    let mut recalled = pipeline::audited_recall(service, caller, query, RecallOptions::default()).await?;
     if with_offers || recalled.hits.is_empty() {
         add_offers(service, caller, query, &mut recalled).await?;
     }
@@ -39,8 +38,8 @@ pub async fn recall_with_offers(
 
 /// A recall that also says which matches were left out, and why.
 pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
-    let recall = pipeline::recall(service, caller, query, RecallOptions { explain: true, ..RecallOptions::default() });
-    let mut recalled = core::audited(service, caller, "explain_recall", recall).await?;
+    let options = RecallOptions { explain: true, ..RecallOptions::default() };
+    let mut recalled = pipeline::audited_recall(service, caller, query, options).await?;
     add_offers(service, caller, query, &mut recalled).await?;
     Ok(recalled)
 }

@@ -90,7 +90,18 @@ pub struct Recalled {
     pub offers: Vec<Arc<VisibleMemory>>,
 }
 
-pub(crate) async fn recall(
+/// A recall, with its entry in the audit log.
+pub(crate) async fn audited_recall(
+    service: &Service,
+    caller: &Caller,
+    query: &RecallQuery,
+    options: RecallOptions,
+) -> Result<Recalled> {
+    let action = if options.explain { "explain_recall" } else { "recall" };
+    core::audited(service, caller, action, recall(service, caller, query, options)).await
+}
+
+pub(super) async fn recall(
     service: &Service,
     caller: &Caller,
     query: &RecallQuery,

@@ -11,7 +11,7 @@ use cg_domain::{
 };
 
 use crate::{
-    Service, core,
+    Service,
     recall::{self, RecallOptions, RecallQuery, Recalled},
 };
 
@@ -44,8 +44,7 @@ pub(super) async fn for_prompt(
         relevance_min: Some(hints::FAINTLY_RELEVANT),
     };
     let query = query(scope, prompt);
-    let recall = recall::recall(service, caller, &query, options);
-    let Recalled { mut hits, sources, .. } = core::audited(service, caller, "recall", recall).await?;
+    let Recalled { mut hits, sources, .. } = recall::audited_recall(service, caller, &query, options).await?;
     // No link joins a rule to a teammate's reversal of it.
     let is_rule = |hit: &Hit| hit.claim.memory.source_metadata.source_type == KEPT;
     if hits.iter().any(|hit| is_rule(hit) && hit.score.relevance >= RELEVANT) {
@@ -68,7 +67,6 @@ pub(super) async fn for_error(
     }
     let mut query = query(scope, &cause);
     query.filter.tags.push(outcome::TAG.into());
-    let recall = recall::recall(service, caller, &query, RecallOptions::default());
-    let Recalled { hits, .. } = core::audited(service, caller, "recall", recall).await?;
+    let hits = recall::audited_recall(service, caller, &query, RecallOptions::default()).await?.hits;
     Ok(hints::for_error(&cause, &hits, shown))
 }

@@ -23,7 +23,7 @@ use cg_domain::{
 use cg_sql::{Conn, sessions::kept};
 
 use crate::{
-    Service, core, memories,
+    Service, memories,
     recall::{self, RecallOptions, RecallQuery},
 };
 
@@ -82,8 +82,7 @@ async fn search(service: &Service, caller: &Caller, query: HistoryQuery, limit: 
     let mut recall_query = RecallQuery::new(query.text, 2 * limit, ReadOptions { scopes, other_orgs: Some(false) });
     recall_query.filter.tags.push(outcome::TAG.into());
     recall_query.filter.origin.source_uri = query.session.map(source_uri);
-    let recall = recall::recall(service, caller, &recall_query, RecallOptions::default());
-    let hits = core::audited(service, caller, "recall", recall).await?.hits;
+    let hits = recall::audited_recall(service, caller, &recall_query, RecallOptions::default()).await?.hits;
     let mut seen = HashSet::new();
     let best = hits.iter().filter(|hit| hit.score.relevance >= RELEVANT && seen.insert(hit.claim.memory.id));
     let turns = best

@@ -22,6 +22,7 @@ fn a_service_runs_under_a_limit_on_its_data() {
     let alice = app.agent("alice", "acme");
     let id = alice.store("The bakery opens at six.");
     assert_eq!(alice.recall("bakery"), [id]);
+    assert!(app.environment().contains("MALLOC_CONF=retain:false"));
 }
 
 #[test]

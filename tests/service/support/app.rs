@@ -218,6 +218,11 @@ impl App {
         status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn environment(&self) -> String {
+        String::from_utf8_lossy(&fs::read(format!("/proc/{}/environ", self.server.id())).unwrap()).into()
+    }
+
     pub fn stop(&mut self) {
         if self.server.try_wait().unwrap().is_none() {
             self.signal(Signal::TERM);

@@ -88,7 +88,7 @@ pub fn query(database_url: &str, sql: &str) -> Result<Vec<tokio_postgres::Row>> 
 }
 
 impl Service {
-    fn unstarted() -> Result<Self> {
+    pub fn unstarted() -> Result<Self> {
         let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir()?;
         Ok(Self {
             scratch,

@@ -86,7 +86,7 @@ pub fn run(names: &[String]) -> Result<()> {
 }
 
 fn measure(name: &str, strain: Strain) -> Result<()> {
-    let mut service = Service::hosted()?;
+    let mut service = Service::unstarted()?;
     service.serve_capped(MEMORY_BYTES, &[("CG_EVOLUTION_SECONDS", "5")])?;
     let mut dice = Dice::seeded(1);
     let quiet = service.caller.register("quiet")?;

@@ -53,7 +53,7 @@ codes! {
     QueueFull = 429, "queue_full", "Too many of the org's requests are waiting. Nothing was done. Wait for `Retry-After`.";
     Internal = 500, "internal", "A fault in the service. Its log has the cause.";
     PaymentPending = 503, "payment_pending", "The org's payment for this memory has yet to settle or expire. Ask again, and make no other payment.";
-    Unavailable = 503, "unavailable", "The database or another service is away, or the node is full. Retry with the same `Idempotency-Key`.";
+    Unavailable = 503, "unavailable", "The database or another service is unreachable, the node is full, or a deletion interrupted the request. Retry with the same `Idempotency-Key`.";
 }
 
 impl Code {

@@ -15,15 +15,18 @@ const TEMPLATES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/server/console
 const COUNTED_TABLES: [&str; 9] =
     ["memories", "api_keys", "agents", "invitations", "watches", "follows", "session_events", "tenants", "peers"];
 
-/// Serves the number of rows of each table that a form adds to, and of each action in the audit trail.
+/// Serves the number of rows of each table that a form adds to, and of each action in the audit trail. It waits
+/// for the work that a form leaves to the background, whose rows would look like a second run of the form.
 fn serve_counts(app: &App) -> String {
     let sql = app.sql();
     let tables = COUNTED_TABLES.map(|table| format!("select '{table}', count(*) from {table}")).join(" union all ");
     let query = format!(
         "select json_object_agg(action, count)::text from (select action, count(*) from audit
-            where action not in ('read_across_users', 'recall') group by action union all {tables}) counts"
+            where action not in ('read_across_users', 'recall') group by action union all {tables}) counts
+        having not exists (select from tenants where status = 'erasing')
+            and not exists (select from jobs where status in ('queued', 'running'))"
     );
-    stub::serve(move |_, _| (200, "application/json", sql.run(&query).remove(0)))
+    stub::serve(move |_, _| (200, "application/json", eventually("background work ends", || sql.run(&query).pop())))
 }
 
 /// Gives each of the review queue's buttons a card. Returns a claim that is on none.

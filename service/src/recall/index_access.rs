@@ -25,6 +25,7 @@ pub enum IndexStatus {
 pub async fn reindex(service: &Service) -> Result<()> {
     let not_configured = || Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set");
     let meili = service.recall.meili.as_ref().ok_or_else(not_configured)?;
+    let _held = service.recall.meili_epoch_lock.lock().await;
     meili
         .delete_index()
         .await

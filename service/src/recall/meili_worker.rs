@@ -67,9 +67,21 @@ async fn while_leased(service: &Service, write: impl Future<Output = Result<()>>
     }
 }
 
+fn follower(epoch: &str) -> String {
+    format!("meilisearch:{epoch}")
+}
+
+/// Reads the index's epoch, and updates this node's state to match. `None` if there is no index.
+async fn refresh_epoch(service: &Service, meili: &Meili) -> Result<Option<String>> {
+    let _held = service.recall.meili_epoch_lock.lock().await;
+    let epoch = meili.epoch().await?;
+    *service.recall.meili_state.lock() =
+        epoch.as_deref().map(follower).map_or(IndexState::Unknown, IndexState::Reached);
+    Ok(epoch)
+}
+
 async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
-    let Some(epoch) = meili.epoch().await? else {
-        *service.recall.meili_state.lock() = IndexState::Unknown;
+    let Some(epoch) = refresh_epoch(service, meili).await? else {
         if !has_lease(service).await? {
             return Ok(Step::Done);
         }
@@ -77,8 +89,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
         let epoch = clock::new_id::<Uuid>().simple().to_string();
         return while_leased(service, meili.set_up(&epoch)).await.map(|()| Step::More);
     };
-    let follower = format!("meilisearch:{epoch}");
-    *service.recall.meili_state.lock() = IndexState::Reached(follower.clone());
+    let follower = follower(&epoch);
     let mut unread = logs::unread_logs(&service.background_db.system().await?, &follower).await?;
     if unread.is_empty() || !has_lease(service).await? {
         return Ok(Step::Done);

@@ -68,6 +68,8 @@ pub(crate) struct State {
     embedding_model: Arc<EmbeddingModel>,
     meili: Option<Meili>,
     meili_state: Mutex<IndexState>,
+    /// Held to delete the Meilisearch index or to read its epoch, so that `meili_state` never names a deleted one.
+    meili_epoch_lock: tokio::sync::Mutex<()>,
     has_peers: AtomicBool,
 }
 
@@ -89,6 +91,7 @@ impl State {
             embedding_model: EmbeddingModel::start(settings, Arc::clone(&commits.wake_embedding)),
             meili,
             meili_state: Mutex::default(),
+            meili_epoch_lock: tokio::sync::Mutex::default(),
             has_peers: AtomicBool::new(false),
         })
     }

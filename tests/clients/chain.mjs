@@ -22,6 +22,7 @@ const [rpc, network] = [`http://127.0.0.1:${port}`, `eip155:${foundry.id}`];
 const platform = `${process.platform}-${process.arch.replace("x64", "amd64")}`;
 const program = createRequire(import.meta.url).resolve(`@foundry-rs/anvil-${platform}/bin/anvil`);
 const anvil = spawn(program, ["--port", port, "--silent"], { stdio: "ignore" });
+anvil.on("exit", () => process.exit(1));
 process.on("exit", () => anvil.kill());
 process.stdin.on("end", () => process.exit()).resume();
 

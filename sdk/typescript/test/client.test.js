@@ -34,12 +34,16 @@ test("each refusal has its type, code and message", async () => {
 });
 
 test("a silent service is named, and a call can be cancelled", async (t) => {
-  const url = await relay(t, ["silent", "silent", 200, 200]);
+  const url = await relay(t, ["silent", "silent"]);
   const cg = ContextGraph.http(url, "key", { timeoutMs: 300 });
   await assert.rejects(cg.health(), { name: "ContextGraphConnectionError", message: new RegExp(url) });
   await assert.rejects(cg.stream("feed").next(), sdk.ContextGraphConnectionError);
-  for (const foreign of [() => cg.me(), () => cg.exportOrg().next()]) await assert.rejects(foreign, /not as ContextGraph/);
   await assert.rejects(cg.health(AbortSignal.abort()), { name: "AbortError" });
+});
+
+test("a reply from another kind of server is refused", async (t) => {
+  const cg = ContextGraph.http(await relay(t, [200, 200]), "key");
+  for (const foreign of [() => cg.me(), () => cg.exportOrg().next()]) await assert.rejects(foreign, /not as ContextGraph/);
 });
 
 test("only what cannot happen twice is tried again", async (t) => {

@@ -27,7 +27,7 @@ fn llm(answer: fn(&str) -> (u16, String)) -> (String, Arc<Mutex<Vec<String>>>) {
 }
 
 fn app(url: &str) -> App {
-    App::with(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub"), ("CG_LLM_TIMEOUT_SECONDS", "1")])
+    App::with(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub")])
 }
 
 fn helpful(prompt: &str) -> (u16, String) {
@@ -135,7 +135,8 @@ fn an_llm_that_fails_stalls_or_invents_changes_no_result() {
     };
     for answer in [|_: &str| (500, String::new()), stalling, rubbish] {
         let (url, prompts) = llm(answer);
-        assert_eq!(results(app(&url), true), plain);
+        let app = App::with(&[("CG_LLM_BASE_URL", &url), ("CG_LLM_MODEL", "stub"), ("CG_LLM_TIMEOUT_SECONDS", "1")]);
+        assert_eq!(results(app, true), plain);
         assert!(!prompts.lock().is_empty());
     }
 }

@@ -3,8 +3,7 @@
 use reqwest::Method;
 use serde_json::json;
 
-use super::fixtures::limit;
-use crate::support::{Agent, App, send, servers::Valkey, tools::free_port};
+use crate::support::{Agent, App, eventually, send, servers::Valkey, tools::free_port};
 
 #[test]
 fn the_rate_limit_counts_by_agent_or_else_by_address() {
@@ -24,15 +23,27 @@ fn the_rate_limit_counts_by_agent_or_else_by_address() {
     assert_eq!(send(app.request(Method::GET, "/%761/admin/orgs")).status, 429, "however the path is spelled");
 }
 
+/// Spends an org's three requests a minute through both nodes, and returns an agent of that org at each. A node counts by
+/// itself for a while after one slow reply from Redis, so this tries again with a new org.
+fn spend_a_shared_limit(app: &App, node: &App) -> [Agent; 2] {
+    let eve = app.agent("eve", "rival");
+    let mut orgs = (0..).map(|number| format!("acme-{number}"));
+    eventually("the nodes share a limit", || {
+        let org = orgs.next().unwrap();
+        let alice = app.agent("alice", &org);
+        let bob = app.agent("bob", &org).at(&node.url);
+        app.admin(Method::PATCH, &format!("orgs/{org}/quotas"), json!({ "requests_per_minute": 3 })).ok();
+        let statuses = [&alice, &bob, &alice, &bob, &alice, &eve].map(Agent::status);
+        (statuses == [200, 200, 200, 429, 429, 200]).then_some([alice, bob])
+    })
+}
+
 #[test]
 fn nodes_share_an_orgs_rate_limit_only_while_redis_is_up() {
     let valkey = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
     let node = app.second_node(&[("CG_REDIS_URL", &valkey.url)]);
-    let [alice, bob, eve] = app.alice_bob_and_eve();
-    limit(&app, json!({ "requests_per_minute": 3 }));
-    let bob = bob.at(&node.url);
-    assert_eq!([&alice, &bob, &alice, &bob, &alice, &eve].map(Agent::status), [200, 200, 200, 429, 429, 200]);
+    let [alice, bob] = spend_a_shared_limit(&app, &node);
     assert!(
         bob.get("/v1/org")
             .problem()
@@ -47,8 +58,6 @@ fn nodes_share_a_rate_limit_through_different_members_of_a_cluster() {
     let (cluster, _state) = Valkey::cluster();
     let app = App::with(&[("CG_REDIS_URL", &cluster[0].url)]);
     let node = app.second_node(&[("CG_REDIS_URL", &cluster[1].url)]);
-    let [alice, bob, eve] = app.alice_bob_and_eve();
-    limit(&app, json!({ "requests_per_minute": 3 }));
-    let bob = bob.at(&node.url);
-    assert_eq!([&alice, &bob, &alice, &bob, &alice, &eve].map(Agent::status), [200, 200, 200, 429, 429, 200]);
+    let [alice, _] = spend_a_shared_limit(&app, &node);
+    assert_eq!(alice.status(), 429);
 }

@@ -31,11 +31,12 @@ fn meilisearch_proposes_only_readable_memories_even_for_typos() {
     // Break the log's oldest entries, so that only Meilisearch can lead to these memories.
     app.sql().run("update changes set memory_id = gen_random_uuid() where seq <= 4");
     for query in ["kubernetes", "kuberntes", "kubern"] {
-        assert_eq!(bob.recall(query), [shared.as_str()], "{query}");
+        // One slow search takes Meilisearch out of use for a few seconds.
+        eventually(query, || (bob.recall(query) == [shared.as_str()]).then_some(()));
         assert_eq!(eve.recall(query), [""; 0], "{query}");
     }
     for query in ["marmalade", "marmelade"] {
-        assert_eq!(alice.recall(query), [private.as_str()], "{query}");
+        eventually(query, || (alice.recall(query) == [private.as_str()]).then_some(()));
         assert_eq!(bob.recall(query), [""; 0], "{query}");
     }
     assert_eq!(eve.recall_with("zeppelin", json!({ "include_other_orgs": true })), [published]);

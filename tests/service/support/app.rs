@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Agent, Reply, Sql, agent, eventually, template};
+use super::{Agent, Reply, Sql, agent, eventually, template, tools::free_port};
 
 pub const ADMIN_KEY: &str = "test-admin-key-0123456789abcdef0123456789";
 pub const PASSWORD: &str = "a long enough password";
@@ -160,7 +160,11 @@ impl App {
         Self::serve(Home::with_database(env))
     }
 
-    pub fn serve(home: Home) -> Self {
+    pub fn serve(mut home: Home) -> Self {
+        // Another test could be given an ephemeral port during a restart.
+        if home.setting("CG_PORT") == Some("0") {
+            home.set(&[("CG_PORT", &free_port().to_string())]);
+        }
         let (server, url) = start(&home);
         Self { url, server, home }
     }
@@ -236,7 +240,7 @@ impl App {
     /// Comes back on the same address, so that agents carry on.
     pub fn restart(&mut self, env: &[(&str, &str)]) {
         self.stop();
-        self.home.set(&[&[("CG_PORT", self.url.rsplit(':').next().unwrap())], env].concat());
+        self.home.set(env);
         (self.server, self.url) = start(&self.home);
     }
 

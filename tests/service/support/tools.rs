@@ -5,6 +5,7 @@ use std::{
     net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -139,8 +140,13 @@ pub fn node_program(package: &str, name: &str) -> PathBuf {
     installed(name, &script, "Node.js with npm").join("node_modules/.bin").join(name)
 }
 
+/// No other test gets this port. It is below the ephemeral range, so the system does not give it away while it is unbound.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    static TAKEN: AtomicU32 = AtomicU32::new(0);
+    // Runs that share a machine start at different places.
+    let start = std::process::id() % 20 * 1_000;
+    let mut ports = std::iter::repeat_with(|| (12_000 + (start + TAKEN.fetch_add(1, Relaxed)) % 20_000) as u16);
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 /// A server that ends with its test.

@@ -23,6 +23,7 @@ fn a_verdict_is_seen_only_by_those_who_can_read_each_claim_that_it_names() {
     store(&alice, "The Norland ferry is safe to board on Friday.", "private");
     let repeat = store(&alice, "The Norland ferry is safe to board on Friday.", "published");
     let hidden = store(&bob, "The Varga depot is open on Sunday.", "org");
+    wait_for_sentinels(&alice);
     let against = store(&alice, "The Varga depot is not open on Sunday.", "org");
     wait_for_sentinels(&alice);
     let verdicts = |agent: &Agent, claim: &str| {

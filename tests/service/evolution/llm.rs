@@ -26,8 +26,8 @@ fn llm(answer: fn(&str) -> (u16, String)) -> (String, Arc<Mutex<Vec<String>>>) {
     (url, prompts)
 }
 
-fn app(url: &str) -> App {
-    App::with(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub")])
+fn app(url: &str, env: &[(&str, &str)]) -> App {
+    App::with(&[&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub")], env].concat())
 }
 
 fn helpful(prompt: &str) -> (u16, String) {
@@ -45,7 +45,7 @@ fn helpful(prompt: &str) -> (u16, String) {
 #[test]
 fn the_llm_sees_only_the_memories_of_an_org_that_opted_in() {
     let (url, prompts) = llm(helpful);
-    let app = app(&url);
+    let app = app(&url, &[]);
     let [alice, _, eve] = app.alice_bob_and_eve();
     eve.store_with("The port of Rivalton is busy.", json!({ "visibility": "published" }));
     alice.patch("/v1/org", json!({ "use_llm": true })).ok();
@@ -70,7 +70,7 @@ fn the_llm_sees_only_the_memories_of_an_org_that_opted_in() {
 /// Has an LLM that finds every first candidate replaced judge two claims of Alice's. Returns the earlier and the later.
 fn judged_change() -> (App, Agent, [String; 2]) {
     let (url, _) = llm(|_| (200, json!({ "replaced": [{ "earlier": 0, "new": 0 }] }).to_string()));
-    let app = app(&url);
+    let app = app(&url, &[]);
     let alice = app.agent("alice", "acme");
     alice.patch("/v1/org", json!({ "use_llm": true })).ok();
     let claims = ["Parcels go to the Elm Road depot.", "Send parcels to the harbour depot."].map(|content| {
@@ -135,8 +135,7 @@ fn an_llm_that_fails_stalls_or_invents_changes_no_result() {
     };
     for answer in [|_: &str| (500, String::new()), stalling, rubbish] {
         let (url, prompts) = llm(answer);
-        let app = App::with(&[("CG_LLM_BASE_URL", &url), ("CG_LLM_MODEL", "stub"), ("CG_LLM_TIMEOUT_SECONDS", "1")]);
-        assert_eq!(results(app, true), plain);
+        assert_eq!(results(app(&url, &[("CG_LLM_TIMEOUT_SECONDS", "1")]), true), plain);
         assert!(!prompts.lock().is_empty());
     }
 }
